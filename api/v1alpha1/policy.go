@@ -1,0 +1,157 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// SparkPolicy sets fields of the Spark drivers and executors in its own namespace.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=sparkwarden
+// +kubebuilder:printcolumn:name=Mode,type=string,JSONPath=`.spec.mode`
+// +kubebuilder:printcolumn:name=Dry-run,type=boolean,JSONPath=`.spec.dryRun`
+// +kubebuilder:printcolumn:name=Priority,type=integer,JSONPath=`.spec.priority`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+type SparkPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Which pods get what.
+	Spec PolicySpec `json:"spec"`
+	// Whether the policy is in use.
+	// +optional
+	Status PolicyStatus `json:"status,omitzero"`
+}
+
+// ClusterSparkPolicy sets fields of the Spark drivers and executors in many namespaces.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:scope=Cluster,categories=sparkwarden
+// +kubebuilder:printcolumn:name=Mode,type=string,JSONPath=`.spec.mode`
+// +kubebuilder:printcolumn:name=Dry-run,type=boolean,JSONPath=`.spec.dryRun`
+// +kubebuilder:printcolumn:name=Priority,type=integer,JSONPath=`.spec.priority`
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+type ClusterSparkPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Which pods get what.
+	Spec ClusterPolicySpec `json:"spec"`
+	// Whether the policy is in use.
+	// +optional
+	Status PolicyStatus `json:"status,omitzero"`
+}
+
+// SparkPolicyList is a list of SparkPolicy.
+//
+// +kubebuilder:object:root=true
+type SparkPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []SparkPolicy `json:"items"`
+}
+
+// ClusterSparkPolicyList is a list of ClusterSparkPolicy.
+//
+// +kubebuilder:object:root=true
+type ClusterSparkPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ClusterSparkPolicy `json:"items"`
+}
+
+// Mode says who wins where a pod and a policy differ.
+//
+// +kubebuilder:validation:Enum=Default;Enforce
+type Mode string
+
+// The modes.
+const (
+	ModeDefault Mode = "Default"
+	ModeEnforce Mode = "Enforce"
+)
+
+// ClusterPolicySpec is a PolicySpec that also picks namespaces.
+type ClusterPolicySpec struct {
+	// Picks namespaces by their labels. Empty means all.
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+
+	PolicySpec `json:",inline"`
+}
+
+// PolicySpec is what both kinds of policy say.
+type PolicySpec struct {
+	// `Default` fills gaps and leaves out what would get the pod refused. `Enforce` overrides the pod, or refuses it.
+	// +kubebuilder:default=Default
+	Mode Mode `json:"mode,omitempty"`
+	// Records what would change in the pod's notes, and changes nothing else.
+	DryRun bool `json:"dryRun,omitempty"`
+	// Among policies of one kind and mode the higher priority wins, then the name that sorts first.
+	Priority int32 `json:"priority,omitempty"`
+	// Picks pods by their own labels: an executor does not have its driver's. Empty means all Spark pods.
+	PodSelector *metav1.LabelSelector `json:"podSelector,omitempty"`
+
+	// Role fields for drivers and executors alike.
+	Pods *RoleFields `json:"pods,omitempty"`
+	// Role fields for drivers. They win over `pods`, key by key.
+	Driver *RoleFields `json:"driver,omitempty"`
+	// Role fields for executors. They win over `pods`, key by key.
+	Executor *RoleFields `json:"executor,omitempty"`
+
+	// Spark settings, given to the driver, which hands them on to executors. Keys that shape the driver pod are refused.
+	SparkConf map[string]string `json:"sparkConf,omitempty"`
+	// The JMX exporter agent. It refuses no pod in either mode.
+	Monitoring *Monitoring `json:"monitoring,omitempty"`
+}
+
+// Monitoring has the field names of the Kubeflow operator's SparkApplication.
+type Monitoring struct {
+	// Attaches the agent to drivers. An explicit false wins over a lower policy's true.
+	ExposeDriverMetrics *bool `json:"exposeDriverMetrics,omitempty"`
+	// Attaches the agent to executors. An explicit false wins over a lower policy's true.
+	ExposeExecutorMetrics *bool `json:"exposeExecutorMetrics,omitempty"`
+	// The agent's settings.
+	Prometheus *Prometheus `json:"prometheus,omitempty"`
+}
+
+// Prometheus holds the agent's settings.
+type Prometheus struct {
+	// The port that serves `/metrics`; 8090 if no policy names one.
+	// +kubebuilder:validation:Minimum=1024
+	// +kubebuilder:validation:Maximum=65535
+	Port int32 `json:"port,omitempty"`
+	// The container port's name; `jmx-exporter`, which the shipped scrape configuration looks for, if no policy names one.
+	PortName string `json:"portName,omitempty"`
+	// The absolute path of an agent jar in the Spark image, used in place of the shipped one.
+	JMXExporterJar string `json:"jmxExporterJar,omitempty"`
+	// The agent's YAML configuration, used in place of the shipped rules.
+	Configuration string `json:"configuration,omitempty"`
+}
+
+// MaxMissing bounds PolicyStatus.Missing.
+const MaxMissing = 20
+
+// PolicyStatus says whether a policy works.
+type PolicyStatus struct {
+	// `Ready` is true when the policy is valid and in use. Its reason is `Valid`, `MissingObjects`, `Invalid` or `TooManyPolicies`.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// The first 20 selected namespaces where something that the policy names is missing.
+	// +kubebuilder:validation:MaxItems=20
+	Missing []Missing `json:"missing,omitempty"`
+	// How many such namespaces there are in all.
+	MissingCount int32 `json:"missingCount,omitempty"`
+}
+
+// Missing is what one namespace lacks.
+type Missing struct {
+	// The namespace's name.
+	Namespace string `json:"namespace"`
+	// What it lacks, such as `serviceaccount/spark`.
+	Objects []string `json:"objects"`
+}

@@ -1,0 +1,18 @@
+// Package version names the release that a program was built from.
+package version
+
+import "runtime/debug"
+
+// stamped is set by the Makefile through the linker.
+var stamped string
+
+// String returns the stamped version, or else the module version that `go install` recorded.
+func String() string {
+	if stamped != "" {
+		return stamped
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
