@@ -1,0 +1,285 @@
+# Generated from deploy/chart by `make generate`.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "sparkwarden-webhook"
+  namespace: "sparkwarden"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "sparkwarden-webhook"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+rules:
+  - apiGroups: [sparkwarden.dev]
+    resources: [sparkpolicies, clustersparkpolicies]
+    verbs: [get, list, watch]
+  - apiGroups: [sparkwarden.dev]
+    resources: [sparkpolicies/status, clustersparkpolicies/status]
+    verbs: [patch]
+  # What decides whether the API server would accept a changed pod.
+  - apiGroups: [""]
+    resources: [namespaces, serviceaccounts, limitranges, resourcequotas]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [get, list, watch]
+  # To find the driver of an executor that would be refused.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: "sparkwarden-webhook"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sparkwarden-webhook}
+subjects:
+  - {kind: ServiceAccount, name: sparkwarden-webhook, namespace: "sparkwarden"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "sparkwarden-webhook"
+  namespace: "sparkwarden"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+rules:
+  # Dry runs, through which the API server validates a policy's fields.
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "sparkwarden-webhook"
+  namespace: "sparkwarden"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: sparkwarden-webhook}
+subjects:
+  - {kind: ServiceAccount, name: sparkwarden-webhook, namespace: "sparkwarden"}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: "sparkwarden-webhook"
+  namespace: "sparkwarden"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/component: webhook
+      app.kubernetes.io/name: sparkwarden
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: "sparkwarden-webhook"
+  namespace: "sparkwarden"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+spec:
+  selector:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook, protocol: TCP}
+    - {name: metrics, port: 8080, targetPort: metrics, protocol: TCP}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: "sparkwarden-webhook"
+  namespace: "sparkwarden"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+spec:
+  replicas: 2
+  # Services must have learnt of a new replica before an old one leaves.
+  minReadySeconds: 3
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/component: webhook
+      app.kubernetes.io/name: sparkwarden
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: webhook
+        app.kubernetes.io/name: sparkwarden
+        istio.io/dataplane-mode: none
+        kuma.io/sidecar-injection: disabled
+        sidecar.istio.io/inject: "false"
+      annotations:
+        consul.hashicorp.com/connect-inject: "false"
+        linkerd.io/inject: disabled
+    spec:
+      serviceAccountName: sparkwarden-webhook
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      terminationGracePeriodSeconds: 30
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/component: webhook
+              app.kubernetes.io/name: sparkwarden
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/component: webhook
+              app.kubernetes.io/name: sparkwarden
+      containers:
+        - name: webhook
+          image: "sparkwarden:0.1.0"
+          imagePullPolicy: IfNotPresent
+          command: [/webhook]
+          env:
+            - name: POD_NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef: {resource: limits.memory, divisor: "1"}
+            - name: AGENT_IMAGE
+              value: "sparkwarden:0.1.0"
+          ports:
+            - {name: metrics, containerPort: 8080, protocol: TCP}
+            - {name: probes, containerPort: 8081, protocol: TCP}
+            - {name: webhook, containerPort: 9443, protocol: TCP}
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 50m
+              memory: 64Mi
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          args:
+            - --webhook-bind-address=:9443
+            - --metrics-bind-address=:8080
+            - --health-probe-bind-address=:8081
+            - --shutdown-delay=10s
+            - --agent-image=$(AGENT_IMAGE)
+            - --agent-image-pull-policy=IfNotPresent
+            - --cert-dir=/tls
+          volumeMounts:
+            - {name: tls, mountPath: /tls, readOnly: true}
+      volumes:
+        - name: tls
+          secret: {secretName: sparkwarden-webhook-cert}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: "sparkwarden"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+  annotations:
+    cert-manager.io/inject-ca-from: sparkwarden/sparkwarden-webhook
+webhooks:
+  - name: pods.sparkwarden.dev
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: sparkwarden-webhook, namespace: "sparkwarden", path: /mutate, port: 443}
+    failurePolicy: Fail
+    reinvocationPolicy: IfNeeded
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
+    objectSelector:
+      matchExpressions:
+        - {key: spark-role, operator: In, values: [driver, executor]}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","sparkwarden"]
+        - {key: sparkwarden.dev/mode, operator: NotIn, values: ["off"]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: "sparkwarden"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/name: sparkwarden
+  annotations:
+    cert-manager.io/inject-ca-from: sparkwarden/sparkwarden-webhook
+webhooks:
+  - name: chart-policies.sparkwarden.dev
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: sparkwarden-webhook, namespace: "sparkwarden", path: /validate, port: 443}
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [sparkwarden.dev]
+        apiVersions: [v1alpha1]
+        resources: [sparkpolicies, clustersparkpolicies]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+    objectSelector:
+      matchExpressions:
+        - {key: sparkwarden.dev/from-chart, operator: Exists}
+  - name: policies.sparkwarden.dev
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: sparkwarden-webhook, namespace: "sparkwarden", path: /validate, port: 443}
+    failurePolicy: Fail
+    rules:
+      - apiGroups: [sparkwarden.dev]
+        apiVersions: [v1alpha1]
+        resources: [sparkpolicies, clustersparkpolicies]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+    objectSelector:
+      matchExpressions:
+        - {key: sparkwarden.dev/from-chart, operator: DoesNotExist}

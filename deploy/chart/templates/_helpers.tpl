@@ -1,0 +1,113 @@
+{{/* A cluster has one sparkwarden, so names are fixed: the programs and doctor find their objects by them. */}}
+
+{{- define "sparkwarden.selector" -}}
+app.kubernetes.io/name: sparkwarden
+app.kubernetes.io/component: {{ . }}
+{{- end }}
+
+{{/* Takes a name, a component, and optionally a namespace and more labels. */}}
+{{- define "sparkwarden.metadata" -}}
+metadata:
+  name: {{ .name | quote }}
+  {{- with .namespace }}
+  namespace: {{ . | quote }}
+  {{- end }}
+  labels:
+    {{- mustMerge (include "sparkwarden.selector" .component | fromYaml) (.labels | default dict) | toYaml | nindent 4 }}
+{{- end }}
+
+{{- define "sparkwarden.image" -}}
+{{- $image := .Values.image }}
+{{- list $image.registry $image.repository | compact | join "/" }}
+{{- if $image.digest }}@{{ $image.digest }}
+{{- else if kindIs "float64" $image.tag }}:{{ int64 $image.tag }}
+{{- else }}:{{ $image.tag | default .Chart.AppVersion }}{{ end }}
+{{- end }}
+
+{{/* Pod metadata that keeps service meshes away: the API server must reach the webhook directly. */}}
+{{- define "sparkwarden.podMetadata" -}}
+{{- $labels := dict "sidecar.istio.io/inject" "false" "istio.io/dataplane-mode" "none" "kuma.io/sidecar-injection" "disabled" }}
+{{- $annotations := dict "linkerd.io/inject" "disabled" "consul.hashicorp.com/connect-inject" "false" -}}
+metadata:
+  labels:
+    {{- mustMerge (deepCopy .selector) .values.podLabels $labels | toYaml | nindent 4 }}
+  annotations:
+    {{- mustMerge dict .values.podAnnotations $annotations | toYaml | nindent 4 }}
+{{- end }}
+
+{{/* What both programs' pods share. No user is named, since OpenShift assigns its own. */}}
+{{- define "sparkwarden.podSpec" -}}
+serviceAccountName: sparkwarden-{{ .component }}
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+{{- with .root.Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ . | quote }}
+  {{- end }}
+{{- end }}
+{{- range $field := list "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+{{- with get $.values $field }}
+{{ dict $field . | toYaml }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "sparkwarden.container" -}}
+name: {{ .component }}
+image: {{ include "sparkwarden.image" .root | quote }}
+imagePullPolicy: {{ .root.Values.image.pullPolicy }}
+command: [/{{ .component }}]
+env:
+  - name: POD_NAMESPACE
+    valueFrom:
+      fieldRef: {fieldPath: metadata.namespace}
+  - name: GOMEMLIMIT
+    valueFrom:
+      resourceFieldRef: {resource: limits.memory, divisor: "1"}
+  {{- if eq .component "webhook" }}
+  - name: AGENT_IMAGE
+    value: {{ include "sparkwarden.image" .root | quote }}
+  {{- end }}
+ports:
+  {{- range $name, $port := .values.ports }}
+  - {name: {{ $name }}, containerPort: {{ $port }}, protocol: TCP}
+  {{- end }}
+readinessProbe:
+  httpGet: {path: /readyz, port: probes}
+  periodSeconds: 2
+  timeoutSeconds: 2
+  failureThreshold: 5
+livenessProbe:
+  httpGet: {path: /healthz, port: probes}
+  timeoutSeconds: 5
+  failureThreshold: 6
+resources:
+  {{- toYaml .values.resources | nindent 2 }}
+terminationMessagePolicy: FallbackToLogsOnError
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}
+
+{{/* Binds the Role or ClusterRole of a program's name to its account. */}}
+{{- define "sparkwarden.binding" -}}
+{{- $name := print "sparkwarden-" .component -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ .kind }}Binding
+{{ include "sparkwarden.metadata" (dict "name" $name "component" .component "namespace" (eq .kind "Role" | ternary .namespace "")) }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind }}, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .namespace | quote }}}
+{{- end }}
+
+{{/* The exporters, as a JSON object of shard name to namespaces. The single one has no name. */}}
+{{- define "sparkwarden.shards" -}}
+{{- if and .Values.exporter.shards .Values.exporter.namespaces }}
+{{- fail "set exporter.namespaces or exporter.shards, not both" }}
+{{- end }}
+{{- .Values.exporter.shards | default (dict "" .Values.exporter.namespaces) | toJson }}
+{{- end }}

@@ -1,0 +1,62 @@
+{{- if .Values.webhook.enabled }}
+{{- $cluster := dict "name" "sparkwarden-webhook" "component" "webhook" }}
+{{- $local := mustMerge (dict "namespace" .Release.Namespace) $cluster }}
+{{- $ownCertificate := not .Values.webhook.certManager.enabled }}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "sparkwarden.metadata" $local }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "sparkwarden.metadata" $cluster }}
+rules:
+  - apiGroups: [sparkwarden.dev]
+    resources: [sparkpolicies, clustersparkpolicies]
+    verbs: [get, list, watch]
+  - apiGroups: [sparkwarden.dev]
+    resources: [sparkpolicies/status, clustersparkpolicies/status]
+    verbs: [patch]
+  # What decides whether the API server would accept a changed pod.
+  - apiGroups: [""]
+    resources: [namespaces, serviceaccounts, limitranges, resourcequotas]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [get, list, watch]
+  # To find the driver of an executor that would be refused.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  {{- if $ownCertificate }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [sparkwarden]
+    verbs: [get, watch, patch]
+  {{- end }}
+---
+{{ include "sparkwarden.binding" (set (deepCopy $local) "kind" "ClusterRole") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "sparkwarden.metadata" $local }}
+rules:
+  # Dry runs, through which the API server validates a policy's fields.
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [create]
+  {{- if $ownCertificate }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [sparkwarden-webhook-tls]
+    verbs: [get, watch, update]
+  # RBAC cannot limit create to one name.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  {{- end }}
+---
+{{ include "sparkwarden.binding" (set (deepCopy $local) "kind" "Role") }}
+{{- end }}

@@ -1,0 +1,4 @@
+# The exporter. Apply ../crds first.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [exporter.yaml]

@@ -1,0 +1,135 @@
+package webhook
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
+	"github.com/sparkwarden/sparkwarden/internal/admission"
+	"github.com/sparkwarden/sparkwarden/internal/certs"
+	"github.com/sparkwarden/sparkwarden/internal/version"
+)
+
+// certificateSource keeps a certificate current while it runs.
+type certificateSource interface {
+	manager.Runnable
+	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
+}
+
+// run serves until stop is done, and then for the shutdown delay.
+func run(stop context.Context, o options) error {
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	logger := logr.FromSlogHandler(slog.Default().Handler())
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	server := newServer(o.address)
+	mgr, err := newManager(o, server)
+	if err != nil {
+		return err
+	}
+	if err := wire(mgr, o, server); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	context.AfterFunc(stop, func() {
+		server.drain(o.shutdownDelay)
+		cancel()
+	})
+	slog.Info("Starting the webhook", "version", version.String())
+	return mgr.Start(ctx)
+}
+
+func newManager(o options, server *server) (manager.Manager, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("finding the cluster (outside a pod, pass --kubeconfig): %w", err)
+	}
+	config.QPS = -1 // a pod must not wait in a client-side queue; the API server has its own
+	if err := v1alpha1.AddToScheme(scheme.Scheme); err != nil {
+		return nil, err
+	}
+	return manager.New(config, manager.Options{
+		Cache:                  admission.CacheOptions(),
+		Metrics:                metricsserver.Options{BindAddress: o.metricsAddress},
+		HealthProbeBindAddress: o.probeAddress,
+		WebhookServer:          server,
+	})
+}
+
+// wire gives the server its certificate and handlers, and the manager its probes.
+func wire(mgr manager.Manager, o options, server *server) error {
+	source, err := newCertificateSource(mgr, o)
+	if err != nil {
+		return err
+	}
+	handlers, err := admission.Setup(mgr, o.Options)
+	if err != nil {
+		return fmt.Errorf("watching policies (are the CRDs installed?): %w", err)
+	}
+	server.certificate = source.GetCertificate
+	server.prerequisites = func(r *http.Request) error {
+		_, err := source.GetCertificate(nil)
+		return errors.Join(err, handlers.Ready(r))
+	}
+	server.handle("/mutate", handlers.Mutate)
+	server.handle("/validate", handlers.Validate)
+	return errors.Join(
+		mgr.Add(source),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker()), // asking for the server is what makes the manager run it
+		metrics.Registry.Register(expiryGauge(source)),
+	)
+}
+
+func newCertificateSource(mgr manager.Manager, o options) (certificateSource, error) {
+	if o.certDir == "" {
+		// The manager's cache would list every Secret, which the webhook may not.
+		direct, err := client.NewWithWatch(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper()})
+		return certs.NewKeeper(direct, o.Namespace), err
+	}
+	watcher, err := certwatcher.New(filepath.Join(o.certDir, corev1.TLSCertKey), filepath.Join(o.certDir, corev1.TLSPrivateKeyKey))
+	if err != nil {
+		return nil, fmt.Errorf("--cert-dir %s: %w", o.certDir, err)
+	}
+	// Swapping a symlink above the files raises no event on them, so only polling sees it.
+	return watcher.WithWatchInterval(2 * time.Second), nil
+}
+
+func expiryGauge(source certificateSource) prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "sparkwarden_certificate_expiry_timestamp_seconds",
+		Help: "When the certificate that this replica serves expires.",
+	}, func() float64 {
+		certificate, err := source.GetCertificate(nil)
+		if err != nil {
+			return math.NaN()
+		}
+		return float64(certificate.Leaf.NotAfter.Unix())
+	})
+}
