@@ -1,0 +1,90 @@
+// Package podfeed lists and watches Spark's pods without ever holding more than one of them.
+package podfeed
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+
+	"github.com/sparkwarden/sparkwarden/pkg/spark"
+)
+
+// NewClient returns a protobuf client of the core API. A clientset would link every other API group too,
+// which doubles the memory of an idle exporter.
+func NewClient(config *rest.Config) (*rest.RESTClient, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), metav1.AddMetaToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	config = rest.CopyConfig(config)
+	config.APIPath, config.GroupVersion = "/api", &corev1.SchemeGroupVersion
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.QPS = -1 // each caller has one request open at a time
+	return rest.RESTClientFor(config)
+}
+
+// Feed is the drivers and executors of one namespace, or of all.
+type Feed struct {
+	Client    rest.Interface
+	Namespace string
+}
+
+// pageSize bounds what the API server holds for one request.
+const pageSize = 2000
+
+// List calls visit with each pod, and returns the list's resourceVersion. With a resourceVersion in
+// exactly, the pods are as they were then.
+func (f Feed) List(ctx context.Context, exactly string, visit func(*corev1.Pod)) (string, error) {
+	options := metav1.ListOptions{Limit: pageSize}
+	if exactly != "" {
+		options.ResourceVersion, options.ResourceVersionMatch = exactly, metav1.ResourceVersionMatchExact
+	}
+	for {
+		body, err := f.request(options).Stream(ctx)
+		if err != nil {
+			return "", err
+		}
+		page, err := readList(body, visit)
+		body.Close()
+		if err != nil || page.Continue == "" {
+			return page.ResourceVersion, err
+		}
+		options = metav1.ListOptions{Limit: pageSize, Continue: page.Continue}
+	}
+}
+
+// Watch starts a watch after a resourceVersion. The server ends it within ten minutes.
+func (f Feed) Watch(ctx context.Context, after string) (watch.Interface, error) {
+	return f.request(metav1.ListOptions{
+		Watch: true, ResourceVersion: after, AllowWatchBookmarks: true, TimeoutSeconds: new(300 + rand.Int64N(300)),
+	}).Watch(ctx)
+}
+
+func (f Feed) request(options metav1.ListOptions) *rest.Request {
+	options.LabelSelector = spark.Selector
+	return f.Client.Get().Namespace(f.Namespace).Resource("pods").SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+}
+
+// Pod returns the pod of a watch event, or the error that the event carries. A bookmark's pod has only a resourceVersion.
+func Pod(event watch.Event) (*corev1.Pod, error) {
+	if pod, ok := event.Object.(*corev1.Pod); ok {
+		return pod, nil
+	}
+	return nil, apierrors.FromObject(event.Object)
+}
+
+// Expired reports whether the API server cannot serve a resourceVersion, so that only a fresh list helps.
+// It is too large for a cluster that was restored from a backup.
+func Expired(err error) bool {
+	return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) ||
+		apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge)
+}
