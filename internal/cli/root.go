@@ -6,6 +6,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/sparkwarden/sparkwarden/internal/cli/apps"
+	"github.com/sparkwarden/sparkwarden/internal/cli/explain"
 	"github.com/sparkwarden/sparkwarden/internal/version"
 )
 
@@ -24,6 +26,9 @@ func Command(streams genericiooptions.IOStreams) *cobra.Command {
 	root.SetErr(streams.ErrOut)
 	flags := genericclioptions.NewConfigFlags(true)
 	flags.AddFlags(root.PersistentFlags())
-	root.AddCommand()
+	root.AddCommand(
+		apps.Command(flags, streams),
+		explain.Command(flags, streams),
+	)
 	return root
 }
