@@ -1,0 +1,21 @@
+E2E_RUN ?= .
+# Name one of these to test on that cluster in place of the sealed node.
+E2E_KIND     ?=
+E2E_MINIKUBE ?=
+export E2E_RUN E2E_KIND E2E_MINIKUBE
+
+.PHONY: e2e e2e-image
+
+e2e: agent .cache/jmx/0.11.0.jar .cache/jmx/0.20.0.jar .cache/e2e/probe/Probe.class control-plane ## Test with real Spark and Prometheus on a real node; E2E_RUN=regexp
+	hack/node/e2e
+
+E2E_IMAGE   := local.test/sparkwarden:e2e
+E2E_ARCHIVE := .cache/e2e/images/sparkwarden.tar
+e2e-image:
+	$(MAKE) --no-print-directory image IMAGE=$(E2E_IMAGE) VERSION=e2e BUILDER=$(BUILDER)
+	rm -f $(E2E_ARCHIVE)
+	$(if $(filter docker,$(BUILDER)),docker save -o $(E2E_ARCHIVE) $(E2E_IMAGE),$(BUILDER) push --quiet $(E2E_IMAGE) docker-archive:$(E2E_ARCHIVE):$(E2E_IMAGE))
+	$(BUILDER) rmi $(E2E_IMAGE)
+
+.cache/e2e/probe/Probe.class: agent/testdata/Probe.java
+	javac --release 8 -Xlint:-options -d $(@D) $<
