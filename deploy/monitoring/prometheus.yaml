@@ -1,5 +1,5 @@
 # For a Prometheus in the cluster that has no operator. The chart's monitors give the same series.
-# Its account needs get, list and watch on pods, services and endpointslices.
+# Its account needs get, list and watch on pods.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s
@@ -12,23 +12,24 @@ scrape_configs:
   - job_name: sparkwarden-exporter
     honor_labels: true
     kubernetes_sd_configs:
-      - role: endpointslice
+      - role: pod
         namespaces: {names: [sparkwarden]}
     relabel_configs:
       - action: keep
-        source_labels: [__meta_kubernetes_service_label_app_kubernetes_io_component, __meta_kubernetes_endpointslice_port_name]
-        regex: exporter;metrics
-      # The counts go on from pod to pod, so their series must too.
-      - {target_label: instance, source_labels: [__meta_kubernetes_service_name]}
+        source_labels: [__meta_kubernetes_pod_phase, __meta_kubernetes_pod_label_app_kubernetes_io_component, __meta_kubernetes_pod_container_port_name]
+        regex: Running;exporter;metrics
+      # The counts go on from pod to pod, so their series must too: instance is the Service's name.
+      - {target_label: instance, replacement: sparkwarden-exporter}
+      - {target_label: instance, source_labels: [__meta_kubernetes_pod_label_sparkwarden_dev_shard], regex: (.+), replacement: sparkwarden-exporter-$1}
 
   - job_name: sparkwarden-webhook
     kubernetes_sd_configs:
-      - role: endpointslice
+      - role: pod
         namespaces: {names: [sparkwarden]}
     relabel_configs:
       - action: keep
-        source_labels: [__meta_kubernetes_service_label_app_kubernetes_io_component, __meta_kubernetes_endpointslice_port_name]
-        regex: webhook;metrics
+        source_labels: [__meta_kubernetes_pod_phase, __meta_kubernetes_pod_label_app_kubernetes_io_component, __meta_kubernetes_pod_container_port_name]
+        regex: Running;webhook;metrics
       - {target_label: pod, source_labels: [__meta_kubernetes_pod_name]}
 
   - job_name: spark-jvm
