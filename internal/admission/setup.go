@@ -2,6 +2,7 @@
 package admission
 
 import (
+	"context"
 	"errors"
 	"net/http"
 
@@ -9,7 +10,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/sparkwarden/sparkwarden/internal/cluster"
+	"github.com/sparkwarden/sparkwarden/pkg/mutate"
 )
+
+var errNotLoaded = errors.New("the policies are not loaded yet")
 
 // Options are the webhook's flags that bear on its answers.
 type Options struct {
@@ -28,9 +35,32 @@ type Handlers struct {
 }
 
 // CacheOptions are the manager's.
-func CacheOptions() cache.Options { return cache.Options{} }
+func CacheOptions() cache.Options { return cache.Options{DefaultTransform: cluster.Slim} }
 
-// Setup adds the policy watches and the status writer to the manager.
-func Setup(manager.Manager, Options) (Handlers, error) {
-	return Handlers{http.NotFoundHandler(), http.NotFoundHandler(), healthz.Ping}, errors.Join()
+// Setup adds the watches and the status writer to the manager.
+func Setup(mgr manager.Manager, o Options) (Handlers, error) {
+	facts, err := cluster.NewFacts(context.Background(), mgr.GetCache(), mgr.GetAPIReader())
+	if err != nil {
+		return Handlers{}, err
+	}
+	policies, err := cluster.NewPolicies(context.Background(), mgr.GetCache(), mgr.GetClient(), facts, o.Namespace)
+	if err != nil {
+		return Handlers{}, err
+	}
+	return Handlers{
+		Mutate: &podHandler{
+			mutator:   mutate.Mutator{Cluster: facts, Agent: mutate.Agent{Image: o.AgentImage, PullPolicy: o.AgentPullPolicy, PullSecrets: o.AgentPullSecrets}},
+			policies:  policies.Set,
+			namespace: facts.Namespace,
+			events:    mgr.GetEventRecorder("sparkwarden-webhook"),
+			metrics:   newMetrics(metrics.Registry),
+		},
+		Validate: policyHandler{policies},
+		Ready: func(*http.Request) error {
+			if policies.Set() == nil {
+				return errNotLoaded
+			}
+			return nil
+		},
+	}, mgr.Add(policies)
 }

@@ -1,0 +1,112 @@
+package admission
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+
+	"github.com/sparkwarden/sparkwarden/internal/cluster"
+	"github.com/sparkwarden/sparkwarden/pkg/mutate"
+	"github.com/sparkwarden/sparkwarden/pkg/policy"
+	"github.com/sparkwarden/sparkwarden/pkg/spark"
+)
+
+// maxWarnings is about what fits in the 4 KiB that the API server passes on.
+const maxWarnings = 25
+
+var jsonPatch = new(admissionv1.PatchTypeJSONPatch)
+
+// reviewedPod leaves out managedFields, which are two fifths of a review, and the status.
+type reviewedPod struct {
+	Metadata struct {
+		Name            string                  `json:"name"`
+		GenerateName    string                  `json:"generateName"`
+		Labels          map[string]string       `json:"labels"`
+		Annotations     map[string]string       `json:"annotations"`
+		OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
+	} `json:"metadata"`
+	Spec corev1.PodSpec `json:"spec"`
+}
+
+type podHandler struct {
+	mutator   mutate.Mutator
+	policies  func() *policy.Set
+	namespace func(name string) (*corev1.Namespace, error)
+	events    events.EventRecorder
+	metrics   *podMetrics
+}
+
+func (h *podHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	start, role, outcome := time.Now(), spark.Role(""), failed
+	defer func() { h.metrics.observe(role, outcome, time.Since(start)) }() // a panic counts too
+	var response admissionv1.AdmissionResponse
+	answered := serve(w, r, func(asked *request[reviewedPod]) (_ admissionv1.AdmissionResponse, err error) {
+		if asked.Operation == admissionv1.Create && asked.Kind.Kind == "Pod" && asked.SubResource == "" {
+			role = spark.RoleOf(asked.Object.Metadata.Labels)
+		}
+		response = admissionv1.AdmissionResponse{Allowed: true}
+		if role != "" {
+			response, err = h.admit(asked)
+		}
+		return response, err
+	})
+	if answered {
+		outcome = outcomeOf(&response)
+	}
+}
+
+func (h *podHandler) admit(asked *request[reviewedPod]) (admissionv1.AdmissionResponse, error) {
+	policies := h.policies()
+	if policies == nil {
+		return admissionv1.AdmissionResponse{}, failure{http.StatusServiceUnavailable, errNotLoaded}
+	}
+	if asked.Namespace == "" {
+		return admissionv1.AdmissionResponse{}, failure{http.StatusBadRequest, errors.New("the review has no request.namespace")}
+	}
+	namespace, err := h.namespace(asked.Namespace)
+	if err != nil {
+		return admissionv1.AdmissionResponse{}, err
+	}
+	meta := &asked.Object.Metadata
+	pod := &corev1.Pod{Spec: asked.Object.Spec, ObjectMeta: metav1.ObjectMeta{
+		Name: cmp.Or(meta.Name, strings.TrimSuffix(meta.GenerateName, "-")), Namespace: asked.Namespace,
+		Labels: meta.Labels, Annotations: meta.Annotations, OwnerReferences: meta.OwnerReferences,
+	}}
+	result := h.mutator.Mutate(pod, namespace, policies)
+	if len(result.Refusals) > 0 {
+		return h.refuse(pod, result.Refusals, asked.DryRun), nil
+	}
+	h.metrics.count(result.Notes)
+	warnings := mutate.Lines(result.Notes)
+	response := admissionv1.AdmissionResponse{Allowed: true, Warnings: warnings[:min(len(warnings), maxWarnings)]}
+	if result.Patch != nil {
+		response.Patch, response.PatchType = result.Patch, jsonPatch
+	}
+	return response, nil
+}
+
+func (h *podHandler) refuse(pod *corev1.Pod, refusals []mutate.Note, dryRun bool) admissionv1.AdmissionResponse {
+	message := strings.Join(mutate.Lines(refusals), ". ")
+	h.metrics.count(refusals)
+	slog.Warn("Refused a pod", "namespace", pod.Namespace, "pod", pod.Name, "dryRun", dryRun, "cause", message)
+	if !dryRun {
+		// A refused executor never exists, so its user looks at the driver.
+		about := &corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
+		if driver := cluster.OwnerPod(pod); driver != nil {
+			about.Name, about.UID = driver.Name, driver.UID
+		}
+		const maxEventBytes = 1024
+		h.events.Eventf(about, nil, corev1.EventTypeWarning, "PodRefused", "Admit", "%s", strings.ToValidUTF8(message[:min(len(message), maxEventBytes)], ""))
+	}
+	return admissionv1.AdmissionResponse{Result: &metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: message,
+	}}
+}

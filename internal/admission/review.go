@@ -1,0 +1,141 @@
+package admission
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"sync"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const (
+	// maxReviewBytes is well above the 1.5 MiB that etcd stores of an object.
+	maxReviewBytes = 4 << 20
+	// maxObjects bounds what a review decodes to: each "{}" may become a container of 400 bytes.
+	maxObjects = 100_000
+	// Reviews above smallBytes take turns, which bounds memory and never holds up an ordinary pod.
+	smallBytes = 256 << 10
+)
+
+var (
+	largeTurns = make(chan struct{}, 2)
+	buffers    = sync.Pool{New: func() any { return &bytes.Buffer{} }}
+	// The API server sends no duplicate names, and looking for them costs a fifth of the decoding.
+	decodeOptions = jsontext.AllowDuplicateNames(true)
+	reviewType    = metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"}
+	jsonType      = []string{"application/json"}
+)
+
+// request is what we read of a review. The object is decoded in the same pass as the rest.
+type request[T any] struct {
+	UID  types.UID `json:"uid"`
+	Kind struct {
+		Kind string `json:"kind"`
+	} `json:"kind"`
+	SubResource string                `json:"subResource"`
+	Namespace   string                `json:"namespace"`
+	Operation   admissionv1.Operation `json:"operation"`
+	DryRun      bool                  `json:"dryRun"`
+	Object      *T                    `json:"object"`
+	OldObject   *T                    `json:"oldObject"`
+}
+
+// failure is an HTTP error. Unlike a denial, it leaves the pod to the registration's failurePolicy.
+type failure struct {
+	status int
+	error
+}
+
+var errTooLarge = failure{http.StatusRequestEntityTooLarge, fmt.Errorf("the review is above the limit of %d MiB or %d JSON objects", maxReviewBytes>>20, maxObjects)}
+
+// serve reads a review, and writes the answer or the error. It reports whether there was an answer.
+func serve[T any](w http.ResponseWriter, r *http.Request, answer func(*request[T]) (admissionv1.AdmissionResponse, error)) bool {
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer recycle(buffer)
+	err := withBody(r, buffer, func() error {
+		asked, err := decode[T](buffer.Bytes())
+		if err != nil {
+			return failure{http.StatusBadRequest, err}
+		}
+		response, err := answer(asked)
+		if err != nil {
+			return err
+		}
+		response.UID = asked.UID
+		buffer.Reset()
+		return json.NewEncoder(buffer).Encode(&admissionv1.AdmissionReview{TypeMeta: reviewType, Response: &response})
+	})
+	if err != nil {
+		failed := failure{http.StatusInternalServerError, err}
+		errors.As(err, &failed)
+		slog.Warn("Could not answer a review", "path", r.URL.Path, "cause", err)
+		http.Error(w, err.Error(), failed.status)
+		return false
+	}
+	w.Header()["Content-Type"] = jsonType
+	w.Header()["Content-Length"] = []string{strconv.Itoa(buffer.Len())}
+	_, _ = w.Write(buffer.Bytes()) // a caller that hung up has timed out, and says so itself
+	return true
+}
+
+func recycle(buffer *bytes.Buffer) {
+	if buffer.Cap() <= smallBytes {
+		buffer.Reset()
+		buffers.Put(buffer)
+	}
+}
+
+// withBody reads the body into the buffer, and then calls use.
+func withBody(r *http.Request, buffer *bytes.Buffer, use func() error) error {
+	if r.Method != http.MethodPost {
+		return failure{http.StatusMethodNotAllowed, errors.New("send an AdmissionReview with POST")}
+	}
+	if r.ContentLength > maxReviewBytes {
+		return errTooLarge
+	}
+	size, err := buffer.ReadFrom(io.LimitReader(r.Body, smallBytes))
+	if size == smallBytes {
+		select {
+		case largeTurns <- struct{}{}:
+			defer func() { <-largeTurns }()
+		case <-r.Context().Done():
+			return r.Context().Err()
+		}
+		_, err = buffer.ReadFrom(io.LimitReader(r.Body, maxReviewBytes-smallBytes+1))
+	}
+	if err != nil {
+		return failure{http.StatusBadRequest, fmt.Errorf("reading the review: %w", err)}
+	}
+	if buffer.Len() > maxReviewBytes || bytes.Count(buffer.Bytes(), []byte("{")) > maxObjects {
+		return errTooLarge
+	}
+	return use()
+}
+
+func decode[T any](body []byte) (*request[T], error) {
+	var review struct {
+		APIVersion string      `json:"apiVersion"`
+		Request    *request[T] `json:"request"`
+	}
+	switch err := jsonv2.Unmarshal(body, &review, decodeOptions); {
+	case err != nil:
+		return nil, fmt.Errorf("the body is not an AdmissionReview in JSON: %w", err)
+	case review.APIVersion != reviewType.APIVersion:
+		return nil, fmt.Errorf("the review's apiVersion is %.60q, and must be %s", review.APIVersion, reviewType.APIVersion)
+	case review.Request == nil || review.Request.UID == "":
+		return nil, errors.New("the review has no request.uid")
+	case review.Request.Object == nil && review.Request.Operation == admissionv1.Create:
+		return nil, errors.New("the review has no request.object")
+	}
+	return review.Request, nil
+}
