@@ -7,7 +7,10 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/sparkwarden/sparkwarden/internal/cli/apps"
+	"github.com/sparkwarden/sparkwarden/internal/cli/convert"
+	"github.com/sparkwarden/sparkwarden/internal/cli/doctor"
 	"github.com/sparkwarden/sparkwarden/internal/cli/explain"
+	"github.com/sparkwarden/sparkwarden/internal/cli/preview"
 	"github.com/sparkwarden/sparkwarden/internal/version"
 )
 
@@ -27,8 +30,11 @@ func Command(streams genericiooptions.IOStreams) *cobra.Command {
 	flags := genericclioptions.NewConfigFlags(true)
 	flags.AddFlags(root.PersistentFlags())
 	root.AddCommand(
+		preview.Command(flags, streams),
 		apps.Command(flags, streams),
 		explain.Command(flags, streams),
+		convert.Command(flags, streams),
+		doctor.Command(flags, streams),
 	)
 	return root
 }
