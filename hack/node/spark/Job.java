@@ -20,6 +20,7 @@ import scala.Tuple2;
  * if that folder exists. It then stays up for SECONDS, or until /dev/shm/release exists. The steps are:
  *
  * <pre>
+ * options      print the driver's JVM options, and end before Spark starts
  * throw        throw before Spark starts
  * oom          fill the driver's memory before Spark starts, until the kernel kills it
  * fail=N:DIR   throw before Spark starts, the first N times; DIR keeps the count
@@ -31,6 +32,10 @@ public final class Job {
     public static void main(String[] args) throws Exception {
         for (String step : args) {
             failIfAsked(step);
+        }
+        if (Arrays.asList(args).contains("options")) {
+            options("driver").forEach(System.out::println);
+            return;
         }
         try (JavaSparkContext spark = new JavaSparkContext(new SparkConf())) {
             report("driver").forEach(System.out::println);
@@ -88,12 +93,17 @@ public final class Job {
         if (new File("/reports").isDirectory()) {
             new File("/reports", role).createNewFile();
         }
+        List<String> lines = options(role);
+        for (Tuple2<String, String> setting : SparkEnv.get().conf().getAll()) {
+            lines.add(fact(role, "conf", setting._1() + "=" + setting._2()));
+        }
+        return lines;
+    }
+
+    private static List<String> options(String role) throws IOException {
         List<String> lines = new ArrayList<>();
         for (String option : ManagementFactory.getRuntimeMXBean().getInputArguments()) {
             lines.add(fact(role, "option", option));
-        }
-        for (Tuple2<String, String> setting : SparkEnv.get().conf().getAll()) {
-            lines.add(fact(role, "conf", setting._1() + "=" + setting._2()));
         }
         return lines;
     }
