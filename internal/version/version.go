@@ -3,6 +3,9 @@ package version
 
 import "runtime/debug"
 
+// Release is the chart's appVersion, and so the tag of the image that it installs.
+const Release = "0.1.0"
+
 // stamped is set by the Makefile through the linker.
 var stamped string
 

@@ -35,6 +35,8 @@ type Mutator struct {
 type Result struct {
 	// Patch is a JSON patch, or nil if the pod stays as it is or is refused.
 	Patch []byte
+	// Changed is whether the patch does more than record the decision.
+	Changed bool
 	// Applied are the policies that selected the pod, dry runs aside.
 	Applied []*policy.Policy
 	Notes   []Note
@@ -67,6 +69,7 @@ func (m *Mutator) Mutate(pod *corev1.Pod, namespace *corev1.Namespace, policies 
 	run.admit(live)
 	result := Result{Applied: run.applied, Notes: append(run.notes, notes...), Refusals: run.refusals}
 	if len(result.Refusals) == 0 {
+		result.Changed = run.patch.size() > 0
 		run.record(result.Notes)
 		result.Patch = run.patch.finish()
 	}
