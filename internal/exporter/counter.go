@@ -128,7 +128,7 @@ func (t *term) start(ctx context.Context) error {
 	}
 	t.tracker.Resume(pods)
 	t.log.Info("going on from the checkpoint", "resourceVersion", position, "pods", len(pods))
-	return t.save(ctx, false)
+	return t.keep(ctx)
 }
 
 func (t *term) settle(ctx context.Context, gap error) error {
@@ -140,7 +140,7 @@ func (t *term) settle(ctx context.Context, gap error) error {
 		return err
 	}
 	t.tracker.Settle(pods, position)
-	return t.save(ctx, false)
+	return t.keep(ctx)
 }
 
 func (t *term) list(ctx context.Context, exactly string) (pods []*collect.Sighting, position string, err error) {
@@ -187,8 +187,13 @@ func (t *term) tick(ctx context.Context) error {
 		t.changed = true
 		return nil
 	}
+	return t.keep(ctx)
+}
+
+// keep saves, and fails only when fenced. Any other write can be made up for by the next.
+func (t *term) keep(ctx context.Context) error {
 	err := t.save(ctx, false)
-	if err != nil && !fenced(err) && ctx.Err() == nil {
+	if err != nil && !fenced(err) {
 		t.log.Error("counting goes on, but scrapes stay at the last checkpoint", "error", err)
 		return nil
 	}

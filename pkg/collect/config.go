@@ -20,7 +20,7 @@ const (
 	// MaxLabelKeys is the most pod labels that series carry.
 	MaxLabelKeys = 10
 	// maxLabelBytes bounds the text of all label sets together.
-	maxLabelBytes = 256 << 10
+	maxLabelBytes = 192 << 10
 )
 
 // Overflow is the value of every label past MaxLabelSets. No namespace or pod label can have it.

@@ -61,7 +61,7 @@ func (t *Tracker) takeList(pods []*Sighting, counted func(*Sighting) bool) {
 const (
 	// creationSlack is how much later than a younger pod one may be stored: admission takes time, and clocks differ.
 	creationSlack = time.Minute
-	maxRecent     = 10000
+	maxRecent     = 4000
 	maxDeparted   = 4000
 	everywhere    = ""
 )
