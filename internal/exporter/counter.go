@@ -106,6 +106,7 @@ func (c *counter) lead(ctx context.Context, base *stored) error {
 			return err
 		case err != nil && ctx.Err() == nil:
 			failures = c.backOff(ctx, err, failures)
+			t.tracker.ExpectReplay()
 		default:
 			pause(ctx, pollInterval-time.Since(began))
 		}

@@ -45,7 +45,7 @@ const (
 // Checkpoint brings everything that depends on the clock up to date, and returns the whole state.
 func (t *Tracker) Checkpoint() *Checkpoint {
 	t.seen = t.now()
-	caughtUp := t.seen-t.listed >= seconds(replayTime)
+	caughtUp := t.seen-t.replayBegan >= seconds(replayTime)
 	if caughtUp {
 		t.billed = t.seen
 	}

@@ -55,8 +55,11 @@ func (t *Tracker) takeList(pods []*Sighting, counted func(*Sighting) bool) {
 		}
 	}
 	t.memory.rescope(t.config.Namespaces)
-	t.listed = t.now()
+	t.ExpectReplay()
 }
+
+// ExpectReplay says that the next events may be old. Until they are in, nothing is billed or ended by the clock.
+func (t *Tracker) ExpectReplay() { t.replayBegan = t.now() }
 
 const (
 	// creationSlack is how much later than a younger pod one may be stored: admission takes time, and clocks differ.

@@ -27,8 +27,8 @@ type Tracker struct {
 	position string
 	// billed is the time up to which held reservations have been counted, and seen that of the last checkpoint.
 	billed, seen int64
-	// listed is the time of the last list.
-	listed          int64
+	// replayBegan is the time of the last list, or of the end of the last trouble with the watch.
+	replayBegan     int64
 	gaps, overflows float64
 }
 

@@ -104,7 +104,7 @@ func (v *inventory) see(p *corev1.Pod, gone bool) {
 	kept := &pod{
 		State: spark.StateOf(p, gone), Ties: spark.TiesOf(p), uid: p.UID, namespace: p.Namespace, name: p.Name, node: p.Spec.NodeName,
 		appName: p.Labels[spark.AppNameLabel], appID: p.Labels[spark.AppIDLabel], version: p.Labels[spark.VersionLabel],
-		created: p.CreationTimestamp.Time, restarts: spark.Restarts(p),
+		created: p.CreationTimestamp.UTC(), restarts: spark.Restarts(p),
 		driver: role == spark.Driver, selected: v.selector.Matches(labels.Set(p.Labels)), gone: gone,
 	}
 	if owner := metav1.GetControllerOfNoCopy(p); owner != nil && owner.Kind == "Job" {
@@ -203,7 +203,7 @@ func (g *grouping) addDriver(p *pod) {
 	if p.job != "" && len(a.History) == 0 {
 		g.byJob[p.jobKey] = append(siblings, a)
 	}
-	a.Attempt = Attempt{Driver: p.name, Status: p.Status, Reason: p.Reason, Detail: p.Detail, Start: p.Started, Finish: p.Finished}
+	a.Attempt = Attempt{Driver: p.name, Status: p.Status, Reason: p.Reason, Detail: p.Detail, Start: p.Started.UTC(), Finish: p.Finished.UTC()}
 	a.Attempts += 1 + p.restarts
 	a.Node, a.AppName, a.AppID, a.Version = p.node, p.appName, p.appID, p.version
 	g.byDriver[p.uid] = a
