@@ -92,9 +92,10 @@ metadata:
     app.kubernetes.io/component: exporter
     app.kubernetes.io/name: sparkwarden
 spec:
-  # Only one can own the checkpoint, and its successor replays what happened in between.
+  # Only one can own the checkpoint. In an upgrade its successor stands by and serves the same counts.
   replicas: 1
-  strategy: {type: Recreate}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
     matchLabels:
       app.kubernetes.io/component: exporter

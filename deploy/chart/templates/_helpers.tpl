@@ -56,6 +56,9 @@ imagePullSecrets:
 {{- end }}
 
 {{- define "sparkwarden.container" -}}
+{{- if ne (len .values.ports) (values .values.ports | toStrings | uniq | len) }}
+{{- fail (printf "%s.ports has one number twice" .component) }}
+{{- end -}}
 name: {{ .component }}
 image: {{ include "sparkwarden.image" .root | quote }}
 imagePullPolicy: {{ .root.Values.image.pullPolicy }}
@@ -108,6 +111,11 @@ subjects:
 {{- define "sparkwarden.shards" -}}
 {{- if and .Values.exporter.shards .Values.exporter.namespaces }}
 {{- fail "set exporter.namespaces or exporter.shards, not both" }}
+{{- end }}
+{{- $all := list }}
+{{- range .Values.exporter.shards }}{{ $all = concat $all . }}{{ end }}
+{{- if ne (len $all) (len (uniq $all)) }}
+{{- fail "exporter.shards has a namespace in two shards, whose apps would be counted twice" }}
 {{- end }}
 {{- .Values.exporter.shards | default (dict "" .Values.exporter.namespaces) | toJson }}
 {{- end }}

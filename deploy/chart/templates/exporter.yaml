@@ -11,9 +11,10 @@ apiVersion: apps/v1
 kind: Deployment
 {{ $metadata }}
 spec:
-  # Only one can own the checkpoint, and its successor replays what happened in between.
+  # Only one can own the checkpoint. In an upgrade its successor stands by and serves the same counts.
   replicas: 1
-  strategy: {type: Recreate}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
     matchLabels:
       {{- toYaml $selector | nindent 6 }}

@@ -42,7 +42,9 @@ spec:
         - {action: replace, targetLabel: job, replacement: spark-jvm}
         - {action: replace, targetLabel: spark_role, sourceLabels: [__meta_kubernetes_pod_label_spark_role]}
         - {action: replace, targetLabel: spark_app, sourceLabels: [__meta_kubernetes_pod_label_spark_app_name]}
-        - {action: replace, targetLabel: spark_app_id, sourceLabels: [__meta_kubernetes_pod_label_spark_app_selector]}
+        # A driver that Spark did not create has no app id, and goes by its pod's name.
+        - {action: replace, targetLabel: spark_app_id, sourceLabels: [__meta_kubernetes_pod_name]}
+        - {action: replace, targetLabel: spark_app_id, sourceLabels: [__meta_kubernetes_pod_label_spark_app_selector], regex: (.+)}
 {{- end }}
 
 {{- if $monitoring.prometheusRule.enabled }}

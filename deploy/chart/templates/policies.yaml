@@ -44,6 +44,25 @@ spec:
 {{- end }}
 {{- end }}
 
+{{- /*
+The API server takes about a second to serve a new CRD, and only --wait makes Helm wait for that.
+These hooks pass the time otherwise. Unlike a Job they need no node and no image, and they slow down with the server.
+*/}}
+{{- if and $policies .Values.policyHooks (not $known) (lookup "v1" "Namespace" "" "kube-system") }}
+{{- range until 16 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: sparkwarden-await-crds-{{ . }}
+  namespace: {{ $.Release.Namespace | quote }}
+  annotations:
+    helm.sh/hook: post-install,post-upgrade
+    helm.sh/hook-weight: "-1"
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+{{- end }}
+{{- end }}
+
 {{- range $name, $spec := $policies }}
 {{- $policy := dict "release" $.Release "name" $name "spec" $spec "brief" false }}
 {{- if and $.Values.policyHooks (not $known) }}

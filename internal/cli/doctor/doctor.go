@@ -1,0 +1,121 @@
+// Package doctor is `kubectl sparkwarden doctor`.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
+	"github.com/sparkwarden/sparkwarden/internal/certs"
+	"github.com/sparkwarden/sparkwarden/pkg/policy"
+)
+
+// doctor holds what one check found out for those after it. A field stays empty where its check failed.
+type doctor struct {
+	client client.Client
+	report report
+	// namespace is where jobs are tried. Running pods are looked for in scope, where "" means everywhere.
+	namespace, scope string
+	podLabels        map[string]string
+
+	registrations []certs.Registration
+	hook          *admissionv1.MutatingWebhook
+	namespaces    map[string]*corev1.Namespace
+	inUse         *policy.Set
+	// driver and executor are as the dry runs returned them.
+	driver, executor *corev1.Pod
+}
+
+// Command returns `kubectl sparkwarden doctor`.
+func Command(flags *genericclioptions.ConfigFlags, streams genericiooptions.IOStreams) *cobra.Command {
+	d := &doctor{report: report{out: streams.Out}}
+	command := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the whole chain, and name the remedy for each failure",
+		Long: `Check the whole chain, from the CRDs to the exporter, and name the remedy for each failure.
+
+A driver and an executor are tried in the namespace, as dry runs: nothing is stored. Running pods
+are checked there too, or in every namespace if none is named. What your rights do not let you see
+is skipped. The exit status is 1 if a check fails.`,
+		Example: "  kubectl sparkwarden doctor -n etl --pod-labels team=data",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := d.connect(flags); err != nil {
+				return err
+			}
+			return d.run(command.Context())
+		},
+	}
+	command.Flags().StringToStringVar(&d.podLabels, "pod-labels", nil, "more labels for the dry-run pods, for policies that have a podSelector")
+	return command
+}
+
+func (d *doctor) connect(flags *genericclioptions.ConfigFlags) error {
+	config, err := flags.ToRESTConfig()
+	if err != nil {
+		return err
+	}
+	namespace, named, err := flags.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return err
+	}
+	if d.namespace = namespace; named {
+		d.scope = namespace
+	}
+	config.QPS = -1
+	config.WarningHandler = &d.report
+	if config.Timeout == 0 {
+		config.Timeout = time.Minute
+	}
+	log.SetLogger(logr.Discard())
+	types := runtime.NewScheme()
+	if err := errors.Join(scheme.AddToScheme(types), v1alpha1.AddToScheme(types), certmanagerv1.AddToScheme(types)); err != nil {
+		return err
+	}
+	if d.client, err = client.New(config, client.Options{Scheme: types}); err != nil {
+		return err
+	}
+	if _, err := d.client.RESTMapper().RESTMapping(corev1.SchemeGroupVersion.WithKind("Pod").GroupKind()); err != nil {
+		return fmt.Errorf("reaching the cluster: %w", err)
+	}
+	return nil
+}
+
+// run checks causes before their effects, so that the first failure is the one to mend.
+func (d *doctor) run(ctx context.Context) error {
+	for _, check := range []struct {
+		name string
+		run  func(context.Context) (summary string, err error)
+	}{
+		{"CRDs", d.checkCRDs},
+		{"registration", d.checkRegistration},
+		{"endpoints", d.checkEndpoints},
+		{"certificate", d.checkCertificate},
+		{"namespace", d.checkNamespace},
+		{"policies", d.checkPolicies},
+		{"dry run", d.checkDryRun},
+		{"driver account", d.checkAccount},
+		{"references", d.checkReferences},
+		{"agent image", d.checkAgentImage},
+		{"missed pods", d.checkMissedPods},
+		{"exporter", d.checkExporter},
+	} {
+		d.report.begin(check.name)
+		d.report.end(check.run(ctx))
+	}
+	return d.report.verdict()
+}

@@ -1,0 +1,147 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
+	"github.com/sparkwarden/sparkwarden/pkg/policy"
+)
+
+func matches(selector *metav1.LabelSelector, set labels.Set) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return selector == nil || err == nil && parsed.Matches(set)
+}
+
+// exempt reports whether the namespace's pods get no policy on purpose.
+func (d *doctor) exempt(namespace *corev1.Namespace) bool {
+	return namespace.Labels[v1alpha1.NamespaceModeLabel] == v1alpha1.NamespaceModeOff ||
+		d.hook != nil && !matches(d.hook.NamespaceSelector, namespace.Labels)
+}
+
+// selecting returns a policy that should touch the pod, or nil.
+func (d *doctor) selecting(pod *metav1.ObjectMeta) *policy.Policy {
+	namespace := d.namespaces[pod.Namespace]
+	if d.inUse == nil || namespace == nil || d.exempt(namespace) {
+		return nil
+	}
+	for _, p := range d.inUse.In(namespace) {
+		if p.SelectsPod(pod.Labels) {
+			return p
+		}
+	}
+	return nil
+}
+
+func touched(pod *metav1.ObjectMeta) bool {
+	return metav1.HasAnnotation(*pod, v1alpha1.PoliciesAnnotation) || metav1.HasAnnotation(*pod, v1alpha1.NotesAnnotation)
+}
+
+// unserved reports that jobs in the namespace get nothing, which is a failure only if the user named it.
+func (d *doctor) unserved(remedy, cause string) {
+	if d.scope == "" {
+		d.report.warn(remedy+"; or name a job namespace with -n", "%s", cause)
+	} else {
+		d.report.fail(remedy, "%s", cause)
+	}
+}
+
+func (d *doctor) checkNamespace(ctx context.Context) (string, error) {
+	namespace := &corev1.Namespace{}
+	if err := d.client.Get(ctx, client.ObjectKey{Name: d.namespace}, namespace); apierrors.IsNotFound(err) {
+		d.report.fail("name a job namespace with -n", "namespace %s does not exist", d.namespace)
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	d.namespaces = map[string]*corev1.Namespace{namespace.Name: namespace}
+	unlabel := fmt.Sprintf("`kubectl label namespace %s %s-`", d.namespace, v1alpha1.NamespaceModeLabel)
+	switch mode := namespace.Labels[v1alpha1.NamespaceModeLabel]; {
+	case mode == v1alpha1.NamespaceModeOff:
+		d.unserved(unlabel, fmt.Sprintf("%s is exempt by its label %s=%s", d.namespace, v1alpha1.NamespaceModeLabel, mode))
+	case d.exempt(namespace):
+		d.unserved("run jobs elsewhere, or take it out of webhook.excludeNamespaces", "the registration leaves out namespace "+d.namespace)
+	case mode == v1alpha1.NamespaceModeDryRun:
+		d.report.warn("when the notes look right, "+unlabel, "every policy is a dry run in %s", d.namespace)
+	case mode != "":
+		d.report.fail("set it to off or dry-run, or "+unlabel, "the label %s=%s on %s means nothing, so policies apply in full", v1alpha1.NamespaceModeLabel, mode, d.namespace)
+	}
+	return d.namespace + " is not exempt", nil
+}
+
+func (d *doctor) checkPolicies(ctx context.Context) (string, error) {
+	statuses := map[*policy.Policy]v1alpha1.PolicyStatus{}
+	err := errors.Join(
+		d.readPolicies(ctx, v1alpha1.KindClusterSparkPolicy, statuses),
+		d.readPolicies(ctx, v1alpha1.KindSparkPolicy, statuses))
+	if meta.IsNoMatchError(err) {
+		return "", skipped("needs the CRDs")
+	}
+	relevant := slices.SortedFunc(maps.Keys(statuses), policy.Compare)
+	d.inUse = policy.NewSet(slices.DeleteFunc(slices.Clone(relevant), func(p *policy.Policy) bool {
+		return len(p.Problems) > 0 || meta.IsStatusConditionFalse(statuses[p].Conditions, v1alpha1.ConditionReady)
+	}))
+	if namespace := d.namespaces[d.namespace]; namespace != nil && !d.exempt(namespace) {
+		covering := policy.NewSet(relevant).In(namespace)
+		if err == nil && len(covering) == 0 {
+			d.unserved("add it to the chart's jobNamespaces, or apply a policy that selects it", "no policy covers namespace "+d.namespace)
+		}
+		if d.scope != "" { // a broken selector covers nothing, but may be meant for this namespace
+			relevant = slices.DeleteFunc(relevant, func(p *policy.Policy) bool { return len(p.Problems) == 0 && !slices.Contains(covering, p) })
+		}
+	}
+	var names []string
+	for _, p := range relevant {
+		d.checkStatus(p, statuses[p])
+		names = append(names, p.ID)
+	}
+	return "in use: " + cmp.Or(some(names), "none"), err
+}
+
+// readPolicies reads untyped objects, since one stored policy that our types cannot hold would fail the whole list.
+func (d *doctor) readPolicies(ctx context.Context, kind string, statuses map[*policy.Policy]v1alpha1.PolicyStatus) error {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
+	if err := d.client.List(ctx, list, client.InNamespace(d.scope)); err != nil {
+		return err
+	}
+	for _, item := range list.Items {
+		var stored struct{ Status v1alpha1.PolicyStatus }
+		document, err := item.MarshalJSON()
+		if err := errors.Join(err, json.Unmarshal(document, &stored)); err != nil {
+			return err
+		}
+		statuses[policy.Parse(kind, document, item.GetNamespace())] = stored.Status
+	}
+	return nil
+}
+
+func (d *doctor) checkStatus(p *policy.Policy, status v1alpha1.PolicyStatus) {
+	switch ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); {
+	case ready == nil || ready.ObservedGeneration < p.Generation:
+		d.report.fail("unless it changed seconds ago, read "+d.webhookLog(), "no webhook has loaded %s", p)
+		return
+	case ready.Status != metav1.ConditionTrue:
+		d.report.fail("correct the policy, and try it with `kubectl sparkwarden preview`", "%s is not in use: %s: %s", p, ready.Reason, ready.Message)
+		return
+	}
+	// A policy for all namespaces often names an account that only those with jobs have, so others are no failure.
+	if i := slices.IndexFunc(status.Missing, func(m v1alpha1.Missing) bool { return m.Namespace == d.namespace }); i >= 0 {
+		d.unserved("create what is missing, or change the policy",
+			fmt.Sprintf("%s names what namespace %s lacks: %s", p, d.namespace, strings.Join(status.Missing[i].Objects, ", ")))
+	}
+}
