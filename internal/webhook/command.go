@@ -70,7 +70,7 @@ func (o *options) addFlags(command *cobra.Command) {
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", `host:port of /healthz and /readyz, or "0" for none`)
 	flags.StringVar(&o.certDir, "cert-dir", "", "serve this folder's tls.crt and tls.key, and follow their changes")
 	flags.DurationVar(&o.shutdownDelay, "shutdown-delay", 0, "how long to go on answering after SIGTERM, while a Service still sends requests")
-	flags.StringVar(&o.AgentImage, "agent-image", "sparkwarden:0.1.0", "image of the init container that delivers the JMX agent")
+	flags.StringVar(&o.AgentImage, "agent-image", "sparkwarden:"+version.Release, "image of the init container that delivers the JMX agent")
 	flags.StringVar((*string)(&o.AgentPullPolicy), "agent-image-pull-policy", string(corev1.PullIfNotPresent), "Always, IfNotPresent or Never")
 	flags.StringSliceVar(&o.AgentPullSecrets, "agent-image-pull-secrets", nil, "names of Secrets, in each job's namespace, for pulling the agent image")
 }

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/sparkwarden/sparkwarden/internal/version"
 	"github.com/sparkwarden/sparkwarden/test/harness"
 )
 
@@ -116,6 +117,7 @@ func TestValuesReachTheManifests(t *testing.T) {
 		present        []string
 	}{
 		{everything, "sparkwarden:0", []string{`value: "registry.example/sparkwarden:v9"`, "--agent-image-pull-secrets=one,two", "--webhook-bind-address=:10250", "--namespaces=x,z", "sparkwarden-checkpoint-b", "sparkwarden-dashboard-", "spark_application_count"}},
+		{"{}", "hostNetwork", []string{`image: "sparkwarden:` + version.Release}},
 		{"image: {digest: " + digest + "}", "sparkwarden:0", []string{`value: "sparkwarden@` + digest}},
 		{"image: {tag: 20260102}", "e+07", []string{"sparkwarden:20260102"}},
 		{"webhook: {enabled: false}", "webhook", []string{"sparkwarden-exporter"}},

@@ -3,24 +3,17 @@ package doctor
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"time"
 
 	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
 	"github.com/sparkwarden/sparkwarden/internal/certs"
+	"github.com/sparkwarden/sparkwarden/internal/cli/connect"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 )
 
@@ -64,35 +57,15 @@ is skipped. The exit status is 1 if a check fails.`,
 	return command
 }
 
-func (d *doctor) connect(flags *genericclioptions.ConfigFlags) error {
-	config, err := flags.ToRESTConfig()
-	if err != nil {
+func (d *doctor) connect(flags *genericclioptions.ConfigFlags) (err error) {
+	if d.client, err = connect.Client(flags, &d.report, certmanagerv1.AddToScheme); err != nil {
 		return err
 	}
 	namespace, named, err := flags.ToRawKubeConfigLoader().Namespace()
-	if err != nil {
-		return err
-	}
 	if d.namespace = namespace; named {
 		d.scope = namespace
 	}
-	config.QPS = -1
-	config.WarningHandler = &d.report
-	if config.Timeout == 0 {
-		config.Timeout = time.Minute
-	}
-	log.SetLogger(logr.Discard())
-	types := runtime.NewScheme()
-	if err := errors.Join(scheme.AddToScheme(types), v1alpha1.AddToScheme(types), certmanagerv1.AddToScheme(types)); err != nil {
-		return err
-	}
-	if d.client, err = client.New(config, client.Options{Scheme: types}); err != nil {
-		return err
-	}
-	if _, err := d.client.RESTMapper().RESTMapping(corev1.SchemeGroupVersion.WithKind("Pod").GroupKind()); err != nil {
-		return fmt.Errorf("reaching the cluster: %w", err)
-	}
-	return nil
+	return err
 }
 
 // run checks causes before their effects, so that the first failure is the one to mend.

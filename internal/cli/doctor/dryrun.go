@@ -18,8 +18,6 @@ import (
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
-const noDryRun = skipped("needs the dry run")
-
 // samplePod has the marks of a pod from spark-submit, and asks for nothing that Pod Security or a quota would refuse.
 func (d *doctor) samplePod(role spark.Role) *corev1.Pod {
 	marker := corev1.EnvVar{Name: "SPARK_EXECUTOR_ID", Value: "1"}
@@ -107,7 +105,7 @@ var driverRights = []struct{ resource, verbs string }{
 
 func (d *doctor) checkAccount(ctx context.Context) (string, error) {
 	if d.driver == nil {
-		return "", noDryRun
+		return "", skipped("needs the dry run")
 	}
 	account := cmp.Or(d.driver.Spec.ServiceAccountName, "default")
 	lacking, err := d.lackingRights(ctx, account)

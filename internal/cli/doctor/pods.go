@@ -5,37 +5,21 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/pager"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/sparkwarden/sparkwarden/internal/cli/connect"
 	"github.com/sparkwarden/sparkwarden/pkg/mutate"
-	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
-
-// eachPod visits the Spark pods in scope a page at a time, since there may be very many.
-func (d *doctor) eachPod(ctx context.Context, fieldSelector string, visit func(*corev1.Pod)) error {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		page := &corev1.PodList{}
-		return page, d.client.List(ctx, page, &client.ListOptions{Namespace: d.scope, Limit: options.Limit, Continue: options.Continue, Raw: &options})
-	})
-	pages.PageBufferSize = 1
-	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: spark.Selector, FieldSelector: fieldSelector}, func(pod runtime.Object) error {
-		visit(pod.(*corev1.Pod))
-		return nil
-	})
-}
 
 func (d *doctor) checkAgentImage(ctx context.Context) (string, error) {
 	var stuck []string
 	var image string
-	err := d.eachPod(ctx, "status.phase=Pending", func(pod *corev1.Pod) {
+	err := connect.EachSparkPod(ctx, d.client, d.scope, "status.phase=Pending", func(pod *corev1.Pod) error {
 		for _, status := range pod.Status.InitContainerStatuses {
 			if status.Name == mutate.AgentName && cannotPull(status) {
 				stuck, image = append(stuck, pod.Namespace+"/"+pod.Name), status.Image
 			}
 		}
+		return nil
 	})
 	if len(stuck) > 0 {
 		d.report.fail("make the image available to every node, and copy the chart's image.pullSecrets to the job's namespace; if its name is wrong, correct it and resubmit",
@@ -59,14 +43,15 @@ func (d *doctor) checkMissedPods(ctx context.Context) (string, error) {
 	}
 	var missed []string
 	seen := 0
-	err := d.eachPod(ctx, "status.phase!=Succeeded,status.phase!=Failed", func(pod *corev1.Pod) {
+	err := connect.EachSparkPod(ctx, d.client, d.scope, "status.phase!=Succeeded,status.phase!=Failed", func(pod *corev1.Pod) error {
 		seen++
 		if pod.DeletionTimestamp != nil || touched(&pod.ObjectMeta) {
-			return
+			return nil
 		}
 		if policy := d.selecting(&pod.ObjectMeta); policy != nil {
 			missed = append(missed, fmt.Sprintf("%s/%s (%s)", pod.Namespace, pod.Name, policy.ID))
 		}
+		return nil
 	})
 	if len(missed) > 0 {
 		d.report.fail("resubmit those jobs if they need the policy: they began before it did, or while the webhook was away; webhook.failurePolicy=Fail prevents the latter",
