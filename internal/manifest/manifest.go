@@ -2,7 +2,6 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -14,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	goyaml "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 )
 
@@ -93,24 +92,36 @@ func readFile(name string, in io.Reader) ([]Object, error) {
 
 // split returns each document as JSON. A key that is given twice is an error, since either value may be meant.
 func split(text []byte) ([][]byte, error) {
+	if values, ok := jsonValues(text); ok {
+		return values, nil
+	}
 	var documents [][]byte
-	var problems []error
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for number := 1; ; number++ {
-		document, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return documents, errors.Join(problems...)
+	for decoder := goyaml.NewDecoder(bytes.NewReader(text)); ; {
+		var node goyaml.Node
+		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+			return documents, nil
 		} else if err != nil {
 			return documents, err
 		}
-		if values, ok := jsonValues(document); ok {
-			documents = append(documents, values...)
-		} else if document, err = yaml.YAMLToJSONStrict(document); err != nil {
-			problems = append(problems, fmt.Errorf("document %d: %w", number, err))
+		document, err := toJSON(&node)
+		if err != nil {
+			return documents, err
 		} else if string(document) != "null" {
 			documents = append(documents, document)
 		}
 	}
+}
+
+// toJSON goes through kubectl's own conversion, so that a plain `yes` or `010` means what it would mean there.
+func toJSON(node *goyaml.Node) ([]byte, error) {
+	if err := node.Decode(new(any)); err != nil { // finds repeated keys, and allows those that override a merge
+		return nil, err
+	}
+	text, err := goyaml.Marshal(node)
+	if err != nil {
+		return nil, err
+	}
+	return yaml.YAMLToJSON(text)
 }
 
 // jsonValues reads JSON values that follow one another, as jq prints them, which is not YAML.

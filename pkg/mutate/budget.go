@@ -22,6 +22,7 @@ func (r *run) budget(name corev1.ResourceName, container corev1.ResourceRequirem
 		return nil
 	}
 	pod, options := &corev1.Pod{Spec: *spec}, podresource.PodResourcesOptions{SkipPodLevelResources: true}
+	pod.Spec.InitContainers, pod.Spec.Containers = defaulted(spec.InitContainers, ranges), defaulted(spec.Containers, nil)
 	total := corev1.ResourceRequirements{Requests: podresource.PodRequests(pod, options), Limits: podresource.PodLimits(pod, options)}
 	for _, limitRange := range ranges {
 		for _, item := range limitRange.Spec.Limits {
@@ -86,6 +87,15 @@ func (r *run) newContainerBudget(want *corev1.Container) *obstacle {
 		found = cmp.Or(found, r.budget(name, c.Resources, &spec))
 	}
 	return found
+}
+
+// defaulted matters for what this pass has added, which Kubernetes has not seen yet.
+func defaulted(containers []corev1.Container, ranges []*corev1.LimitRange) []corev1.Container {
+	containers = slices.Clone(containers)
+	for i := range containers {
+		containers[i].Resources = withDefaults(containers[i].Resources, ranges)
+	}
+	return containers
 }
 
 func withDefaults(own corev1.ResourceRequirements, ranges []*corev1.LimitRange) corev1.ResourceRequirements {

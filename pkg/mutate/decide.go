@@ -1,6 +1,8 @@
 package mutate
 
 import (
+	"slices"
+
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
@@ -60,6 +62,9 @@ func (r *run) decide(s setting, pod standing, find check) bool {
 		r.claims[s.slot] = s.policy
 		return false
 	}
+	if pod == differs && slices.Contains(r.written, s.slot) {
+		pod = unset
+	}
 	if pod == differs && !s.policy.Enforces() {
 		r.note(s, Kept, "the pod has its own")
 		return false
@@ -74,7 +79,7 @@ func (r *run) decide(s setting, pod standing, find check) bool {
 		r.block(s, found)
 		return false
 	}
-	r.claims[s.slot] = s.policy
+	r.claims[s.slot], r.written = s.policy, append(r.written, s.slot)
 	if pod == differs {
 		r.note(s, Overridden, "")
 	} else {

@@ -74,7 +74,7 @@ func (r *run) wire(by *policy.Policy) {
 		r.setVariable(r.variable(own[1]), corev1.EnvVar{Name: own[1], ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: own[2]}}})
 		options = append(options, "-D"+own[0]+"=$("+own[1]+")")
 	}
-	r.throughVariable(options)
+	r.throughVariable(by, options)
 	// The pod must still tell its Spark container after another webhook has added one.
 	if _, named := r.pod.Annotations[spark.DefaultContainerAnnotation]; !named && r.annotationRoom(spark.DefaultContainerAnnotation, r.main.Name, 0) == nil {
 		r.annotate(spark.DefaultContainerAnnotation, r.main.Name)
@@ -97,11 +97,7 @@ func (r *run) driverOptions(by *policy.Policy, options []string) {
 		}
 	}
 	r.throughFile(conf, inFile)
-	hadOwn := r.variable(submitVariable) >= 0
-	r.throughVariable(inVariable)
-	if !hadOwn && len(inVariable) > 0 {
-		r.note(setting{slot: slot{"env", submitVariable}, policy: by}, Caution, "it hides a value that the image or envFrom may give it")
-	}
+	r.throughVariable(by, inVariable)
 }
 
 // quote makes one word for Spark's launcher, which splits options as a shell does.
@@ -165,7 +161,7 @@ func (r *run) throughFile(conf int, options []string) {
 }
 
 // throughVariable defines SPARK_SUBMIT_OPTS again in terms of the user's, which also works for one from valueFrom.
-func (r *run) throughVariable(options []string) {
+func (r *run) throughVariable(by *policy.Policy, options []string) {
 	ours, have := r.variable(ourVariable), ""
 	if ours >= 0 {
 		have = r.main.Env[ours].Value
@@ -186,6 +182,8 @@ func (r *run) throughVariable(options []string) {
 		if r.main.Env[i].ValueFrom != nil { // an optional source that is missing would leave the reference as text, and the JVM dies on that
 			insert(&r.patch, r.pointer(env.target), &r.main.Env, i, corev1.EnvVar{Name: submitVariable})
 		}
+	} else if len(r.main.EnvFrom) > 0 || !r.selfMade { // for other self-made drivers this is the documented way
+		r.note(setting{slot: slot{"env", submitVariable}, policy: by}, Caution, "it hides a value that the image or envFrom may give it")
 	}
 	r.setVariable(-1, corev1.EnvVar{Name: submitVariable, Value: value})
 }

@@ -133,7 +133,7 @@ type object[T any] struct {
 	target
 	// check is given the struct as it would be.
 	check func(name string, after *T) *obstacle
-	// inherited returns a value that the pod has for a field in another place.
+	// inherited returns a value that the pod has for a field in another place, which a default must not hide.
 	inherited func(field reflect.StructField) reflect.Value
 }
 
@@ -154,7 +154,7 @@ func (m object[T]) merge(r *run, l layer, have **T, want *T) {
 		field, current := wanted.Type().Field(i), reflect.ValueOf(&after).Elem().Field(i)
 		name := jsonName(field)
 		inForce := current
-		if isBlank(current) && m.inherited != nil {
+		if isBlank(current) && m.inherited != nil && !l.policy.Enforces() {
 			inForce = m.inherited(field)
 		}
 		pod := unset

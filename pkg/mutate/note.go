@@ -107,7 +107,7 @@ func (r *run) record(notes []Note) {
 	}
 	r.extend(v1alpha1.PoliciesAnnotation, ",", revisions)
 	// A later pass takes our own work for the pod's, so one that changes nothing has nothing new to say.
-	if r.patch.size() > 0 || len(r.applied) == 0 {
+	if r.patch.size() > 0 || r.pod.Annotations[v1alpha1.PoliciesAnnotation] == "" {
 		r.extend(v1alpha1.NotesAnnotation, "\n", Lines(notes))
 	}
 }

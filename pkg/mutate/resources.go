@@ -48,7 +48,9 @@ func (r *run) resourcesAfter(l layer, want *corev1.ResourceRequirements, name co
 	for _, s := range sides {
 		maps.Copy(*s.of(&after), *s.of(&r.main.Resources))
 		_, present := (*s.of(&after))[name]
-		if amount, wanted := (*s.of(want))[name]; wanted && r.claims[slot{s.field, string(name)}] == nil && (l.policy.Enforces() || !present) {
+		at := slot{s.field, string(name)}
+		podsOwn := present && !slices.Contains(r.written, at)
+		if amount, wanted := (*s.of(want))[name]; wanted && r.claims[at] == nil && (l.policy.Enforces() || !podsOwn) {
 			(*s.of(&after))[name] = amount
 		}
 	}

@@ -27,9 +27,11 @@ type run struct {
 	main     *corev1.Container
 	mainPath string
 
-	patch    patch
-	claims   map[slot]*policy.Policy
-	applied  []*policy.Policy
+	patch   patch
+	claims  map[slot]*policy.Policy
+	applied []*policy.Policy
+	// written are the slots that this run has filled, whose values are not the pod's own.
+	written  []slot
 	notes    []Note
 	refusals []Note
 	// blocked is whether this round met an obstacle, which a later step of it may have removed.

@@ -34,18 +34,28 @@ func decode(kind string, document []byte) (object *v1alpha1.ClusterSparkPolicy, 
 		delete(top, "spec")
 	}
 	// The API server writes these, and a later release of either may add fields to them.
-	_ = kjson.UnmarshalCaseSensitivePreserveInts(top["metadata"], &object.ObjectMeta)
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(top["metadata"], &object.ObjectMeta); err != nil && top["metadata"] != nil {
+		problems = append(problems, field.TypeInvalid(field.NewPath("metadata"), field.OmitValueType{}, err.Error()))
+	}
 	delete(top, "metadata")
 	delete(top, "status")
 
-	shape := reflect.TypeFor[v1alpha1.ClusterSparkPolicy]()
+	prune := Prune[v1alpha1.ClusterSparkPolicy]
 	if kind == v1alpha1.KindSparkPolicy {
-		shape = reflect.TypeFor[v1alpha1.SparkPolicy]()
+		prune = Prune[v1alpha1.SparkPolicy]
 	}
-	if err := json.Unmarshal(prune(marshal(top), shape, nil, &problems), object); err != nil {
+	fitting, misfits := prune(marshal(top))
+	problems = append(problems, misfits...)
+	if err := json.Unmarshal(fitting, object); err != nil {
 		problems = append(problems, field.InternalError(field.NewPath("spec"), err))
 	}
 	return object, specBytes, problems
+}
+
+// Prune returns a document without what does not fit T, and the path and cause of each such part.
+func Prune[T any](document []byte) (fitting json.RawMessage, problems field.ErrorList) {
+	fitting = prune(document, reflect.TypeFor[T](), nil, &problems)
+	return fitting, problems
 }
 
 // prune returns the JSON without what does not fit the Go type.

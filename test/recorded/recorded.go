@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -64,4 +65,23 @@ func must(err error) {
 	if err != nil {
 		panic(err)
 	}
+}
+
+// Submitted is AsSubmitted for the pod of a name.
+func Submitted(name, namespace string) *corev1.Pod { return AsSubmitted(Pod(name), namespace) }
+
+// AsSubmitted returns a recorded pod as a bare spark-submit sends it: with no account, and without what the API server added.
+func AsSubmitted(seen *corev1.Pod, namespace string) *corev1.Pod {
+	pod := seen.DeepCopy()
+	pod.Namespace, pod.UID, pod.ResourceVersion, pod.ManagedFields = namespace, "", "", nil
+	spec := &pod.Spec
+	isToken := func(name string) bool { return strings.HasPrefix(name, "kube-api-access-") }
+	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool { return isToken(v.Name) })
+	for i := range spec.Containers {
+		c := &spec.Containers[i]
+		c.VolumeMounts = slices.DeleteFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return isToken(m.Name) })
+	}
+	spec.ServiceAccountName, spec.DeprecatedServiceAccount = "", ""
+	spec.Priority, spec.PreemptionPolicy, spec.Tolerations = nil, nil, nil
+	return pod
 }
