@@ -7,6 +7,7 @@
 # executor's number, which (?!.*\.(?:driver|\d+)\.) checks.
 #
 # Counters spell out _total, and gauges drop it, because only newer agents would do so by themselves.
+# A counter is left out while it is negative, which would make agent 1.0.1 fail the whole scrape.
 lowercaseOutputName: true
 whitelistObjectNames: ["metrics:*"]
 rules:
@@ -31,7 +32,7 @@ rules:
     name: spark_driver_livelistenerbus_queue_size
     type: GAUGE
     labels: {queue: $1}
-  - pattern: 'metrics<name=.*\.driver\.LiveListenerBus\.queue\.(.+)\.numDroppedEvents"?(?:, type=\w+)?><>Count:'
+  - pattern: 'metrics<name=.*\.driver\.LiveListenerBus\.queue\.(.+)\.numDroppedEvents"?(?:, type=\w+)?><>Count: \d'
     name: spark_driver_livelistenerbus_queue_numdroppedevents_total
     type: COUNTER
     labels: {queue: $1}
@@ -65,7 +66,7 @@ rules:
   - pattern: 'metrics<name=.*\.driver(?!.*\.(?:driver|\d+)\.)\.([^"]+?)(?:[._-]total)?"?(?:, type=\w+)?><>Value:'
     name: spark_driver_$1
     type: GAUGE
-  - pattern: 'metrics<name=.*\.driver(?!.*\.(?:driver|\d+)\.)\.([^"]+?)(?:[._-]total)?"?(?:, type=\w+)?><>Count:'
+  - pattern: 'metrics<name=.*\.driver(?!.*\.(?:driver|\d+)\.)\.([^"]+?)(?:[._-]total)?"?(?:, type=\w+)?><>Count: \d'
     name: spark_driver_$1_total
     type: COUNTER
   - pattern: 'metrics<name=.*\.driver(?!.*\.(?:driver|\d+)\.)\.([^"]+?)"?(?:, type=\w+)?><>(Mean|Max):'
@@ -80,7 +81,7 @@ rules:
     name: spark_executor_$2
     type: GAUGE
     labels: {executor_id: $1}
-  - pattern: 'metrics<name=.*\.(\d+)(?!.*\.(?:driver|\d+)\.)\.(?:executor\.)?([^"]+?)(?:[._-]total)?"?(?:, type=\w+)?><>Count:'
+  - pattern: 'metrics<name=.*\.(\d+)(?!.*\.(?:driver|\d+)\.)\.(?:executor\.)?([^"]+?)(?:[._-]total)?"?(?:, type=\w+)?><>Count: \d'
     name: spark_executor_$2_total
     type: COUNTER
     labels: {executor_id: $1}

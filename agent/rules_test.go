@@ -4,6 +4,7 @@ package agent_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -97,6 +98,23 @@ func TestRulesCoverEveryMBeanOfEverySpark(t *testing.T) {
 			if got != want {
 				t.Errorf("%d MBeans gave %d series:\n%s", want, got, page)
 			}
+		})
+	}
+}
+
+func TestRulesLetNoMetricSpoilTheScrape(t *testing.T) {
+	mbeans := "metrics:name=app.1.executor.threadpool.activeTasks,type=gauges\n"
+	for _, name := range []string{"negative", "x.total", "x.info", "x.created", "x.bucket", "x", "X", "a b", "größe", "9", "a:b", "end-"} {
+		for _, role := range []string{"driver", "1"} {
+			for _, kind := range []string{"gauges", "counters", "timers"} {
+				mbeans += fmt.Sprintf("metrics:name=\"app.%s.plugin.%s\",type=%s\n", role, name, kind)
+			}
+		}
+	}
+	for _, agent := range agentVersions {
+		t.Run(agent, func(t *testing.T) {
+			j := newJVM(t)
+			j.wantSeries([]string{"spark_executor_threadpool_activetasks{executor_id}"}, seriesOf(j.scrape(agent, mbeans)))
 		})
 	}
 }

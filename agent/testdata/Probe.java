@@ -17,9 +17,11 @@ import javax.management.ObjectName;
 /** Probe [URL [MBEANS]] registers the MBeans that a file names, prints what the URL serves, and returns from main. */
 public final class Probe implements DynamicMBean {
     private final List<String> attributes;
+    private final double value;
 
     /** Has the attributes that Dropwizard's JmxReporter gives this metric. Names from Spark 2.4 carry no type. */
     private Probe(String name) {
+        value = name.contains("negative") ? -1.5 : 1.5;
         if (name.matches(".*(type=(timers|histograms)|CodeGenerator\\.|ProcessingTime).*")) {
             attributes = Arrays.asList("Count", "Min", "Max", "Mean", "StdDev", "MeanRate", "50thPercentile",
                     "75thPercentile", "95thPercentile", "98thPercentile", "99thPercentile", "999thPercentile");
@@ -48,7 +50,7 @@ public final class Probe implements DynamicMBean {
 
     @Override
     public Object getAttribute(String name) {
-        return 1.5;
+        return value;
     }
 
     @Override
