@@ -26,6 +26,8 @@ var (
 func (c *converter) checkRemainingConf() {
 	for key, setting := range c.conf {
 		switch {
+		case strings.HasPrefix(key, k8s+"driver.service."):
+			c.refuse(setting.from, "cannot be carried over: "+noService)
 		case clusterModeKey.MatchString(key) && !runningDriverKey.MatchString(key):
 			c.refuse(setting.from, "cannot be carried over: it works only where spark-submit creates the driver pod; use the fields of %s", c.path.Child("driver"))
 		case slices.Contains(wiringKeys, key), key == k8s+"namespace" && setting.value != c.meta.Namespace:

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
@@ -122,12 +121,13 @@ func (c *converter) collectAllocation() {
 	allocation, at := c.app.DynamicAllocation, c.path.Child("dynamicAllocation").Child
 	if allocation.Enabled {
 		c.set(prefix+"enabled", "true", at("enabled"))
-		c.set(prefix+"initialExecutors", text(allocation.InitialExecutors), at("initialExecutors"))
-		c.set(prefix+"minExecutors", text(allocation.MinExecutors), at("minExecutors"))
-		c.set(prefix+"maxExecutors", text(allocation.MaxExecutors), at("maxExecutors"))
-		c.set(prefix+"shuffleTracking.enabled", text(cmp.Or(allocation.ShuffleTrackingEnabled, ptr.To(true))), at("shuffleTrackingEnabled"))
-		c.set(prefix+"shuffleTracking.timeout", text(allocation.ShuffleTrackingTimeout), at("shuffleTrackingTimeout"))
+		allocation.ShuffleTrackingEnabled = cmp.Or(allocation.ShuffleTrackingEnabled, new(true))
 	}
+	c.set(prefix+"initialExecutors", text(allocation.InitialExecutors), at("initialExecutors"))
+	c.set(prefix+"minExecutors", text(allocation.MinExecutors), at("minExecutors"))
+	c.set(prefix+"maxExecutors", text(allocation.MaxExecutors), at("maxExecutors"))
+	c.set(prefix+"shuffleTracking.enabled", text(allocation.ShuffleTrackingEnabled), at("shuffleTrackingEnabled"))
+	c.set(prefix+"shuffleTracking.timeout", text(allocation.ShuffleTrackingTimeout), at("shuffleTrackingTimeout"))
 	if !strings.EqualFold(c.conf[prefix+"enabled"].value, "true") {
 		c.setDefault("spark.executor.instances", "1") // Spark's own default is 2.
 	}
@@ -137,14 +137,31 @@ func (c *converter) collectAllocation() {
 func (c *converter) collectDefaults() {
 	// With this, the driver finds the API server by itself and downloads dependencies to its working directory.
 	c.setDefault(k8s+"submitInDriver", "true")
-	if c.app.Type == "Python" || c.app.Type == "R" {
-		c.setDefault(k8s+"resource.type", strings.ToLower(c.app.Type))
+	if language := c.scriptLanguage(); language != "" {
+		c.setDefault(k8s+"resource.type", language)
 		c.setDefault(k8s+"memoryOverheadFactor", "0.4")
 	}
 	// Rules written for the operator expect its metrics namespace.
 	if prometheus := c.app.Monitoring.Prometheus; prometheus != nil && prometheus.Configuration != "" {
 		c.setDefault("spark.metrics.namespace", cmp.Or(c.meta.Namespace, "default")+"."+c.meta.Name)
 	}
+}
+
+// scriptLanguage is "" for a JVM application. Like Spark, it goes by the main file's name and not by the type.
+func (c *converter) scriptLanguage() string {
+	return map[string]string{".py": "python", ".R": "r", ".r": "r"}[path.Ext(c.app.MainApplicationFile)]
+}
+
+// jars includes the main jar, as in cluster mode: a driver with submitInDriver does not send that to executors by itself.
+func (c *converter) jars() []string {
+	jars := c.app.Deps.Jars
+	if fromConf := c.take("spark.jars").value; fromConf != "" {
+		jars = append(jars, fromConf)
+	}
+	if main := c.app.MainApplicationFile; c.scriptLanguage() == "" && main != "spark-internal" {
+		jars = append(jars, main)
+	}
+	return jars
 }
 
 // submitArguments is the command line that follows spark-submit.
@@ -156,7 +173,7 @@ func (c *converter) submitArguments() []string {
 		values []string
 	}{
 		{"--class", []string{app.MainClass}}, {"--proxy-user", []string{app.ProxyUser}},
-		{"--jars", deps.Jars}, {"--files", deps.Files}, {"--py-files", deps.PyFiles}, {"--archives", deps.Archives},
+		{"--jars", c.jars()}, {"--files", deps.Files}, {"--py-files", deps.PyFiles}, {"--archives", deps.Archives},
 		{"--packages", deps.Packages}, {"--exclude-packages", deps.ExcludePackages}, {"--repositories", deps.Repositories},
 	} {
 		if value := strings.Join(option.values, ","); value != "" {

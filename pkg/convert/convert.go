@@ -7,7 +7,7 @@ package convert
 
 import (
 	"cmp"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,10 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
-	strictjson "sigs.k8s.io/json"
 
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
+	"github.com/sparkwarden/sparkwarden/pkg/policy"
 )
 
 const (
@@ -84,29 +83,24 @@ func (c *converter) oneOf(path *field.Path, value string, allowed ...string) {
 }
 
 func convertAs[Spec appSpec | scheduleSpec](c *converter, application []byte, build func(*Spec) []runtime.Object) []runtime.Object {
-	var input resourceOf[Spec]
-	leftOver, err := strictjson.UnmarshalStrict(application, &input)
-	if err != nil {
-		c.problems = append(c.problems, err)
-		return nil
-	}
+	fitting, leftOver := policy.Prune[resourceOf[Spec]](application)
 	for _, problem := range leftOver {
 		c.problems = append(c.problems, explainLeftOver(problem))
+	}
+	var input resourceOf[Spec]
+	if err := json.Unmarshal(fitting, &input); err != nil {
+		c.problems = append(c.problems, err)
 	}
 	c.readMetadata(&input.Metadata)
 	return build(&input.Spec)
 }
 
-func explainLeftOver(problem error) error {
-	var located strictjson.FieldError
-	if !errors.As(problem, &located) {
-		return problem
+func explainLeftOver(problem *field.Error) error {
+	cause := problem.Detail
+	if remedy, known := remedies[strings.TrimPrefix(strings.TrimPrefix(problem.Field, "spec."), "template.")]; known {
+		cause = "cannot be carried over: " + remedy
 	}
-	path := located.FieldPath()
-	if remedy, known := remedies[strings.TrimPrefix(strings.TrimPrefix(path, "spec."), "template.")]; known {
-		return fmt.Errorf("%s: cannot be carried over: %s", path, remedy)
-	}
-	return fmt.Errorf("%s: unknown field", path)
+	return fmt.Errorf("%s: %s", problem.Field, cause)
 }
 
 // readMetadata keeps what people write, and leaves what the API server and kubectl recorded about the old object.
@@ -126,25 +120,25 @@ func (c *converter) readMetadata(meta *metav1.ObjectMeta) {
 }
 
 func (c *converter) job(app *appSpec) []runtime.Object {
-	spec, policy := c.application(app, field.NewPath("spec"), "job", maxJobName)
-	return []runtime.Object{policy, &batchv1.Job{TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: c.meta, Spec: spec}}
+	spec, own := c.application(app, field.NewPath("spec"), "job", maxJobName)
+	return []runtime.Object{own, &batchv1.Job{TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: c.meta, Spec: spec}}
 }
 
 func (c *converter) cronJob(schedule *scheduleSpec) []runtime.Object {
 	path := field.NewPath("spec")
-	job, policy := c.application(&schedule.Template, path.Child("template"), "cronjob", maxCronJobName)
+	job, own := c.application(&schedule.Template, path.Child("template"), "cronjob", maxCronJobName)
 	c.oneOf(path.Child("concurrencyPolicy"), string(schedule.ConcurrencyPolicy), "Allow", "Forbid", "Replace")
 	spec := batchv1.CronJobSpec{
 		Suspend:                    schedule.Suspend,
 		ConcurrencyPolicy:          schedule.ConcurrencyPolicy,
-		SuccessfulJobsHistoryLimit: cmp.Or(schedule.SuccessfulRunHistoryLimit, ptr.To[int32](1)),
-		FailedJobsHistoryLimit:     cmp.Or(schedule.FailedRunHistoryLimit, ptr.To[int32](1)),
+		SuccessfulJobsHistoryLimit: cmp.Or(schedule.SuccessfulRunHistoryLimit, new(int32(1))),
+		FailedJobsHistoryLimit:     cmp.Or(schedule.FailedRunHistoryLimit, new(int32(1))),
 		JobTemplate:                batchv1.JobTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: c.meta.Labels}, Spec: job},
 	}
 	if spec.Schedule, spec.TimeZone = splitZone(schedule.Schedule, schedule.TimeZone); spec.Schedule == "" {
 		c.refuse(path.Child("schedule"), "is required")
 	}
-	return []runtime.Object{policy, &batchv1.CronJob{TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "CronJob"}, ObjectMeta: c.meta, Spec: spec}}
+	return []runtime.Object{own, &batchv1.CronJob{TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "CronJob"}, ObjectMeta: c.meta, Spec: spec}}
 }
 
 // splitZone moves a zone out of the schedule's text, where the operator allows one and a CronJob does not.
@@ -167,15 +161,15 @@ func (c *converter) application(app *appSpec, path *field.Path, kind string, max
 	c.checkApplication()
 	c.collectConf()
 	// The executors' scratch volumes add to the settings, so they come before the driver's command line.
-	policy := c.policy(kind)
+	own := c.policy(kind)
 	return batchv1.JobSpec{
 		BackoffLimit:            c.backoffLimit(),
 		TTLSecondsAfterFinished: app.TimeToLiveSeconds,
 		Suspend:                 app.Suspend,
 		// A retry must not write to the output while the last driver is still stopping.
-		PodReplacementPolicy: ptr.To(batchv1.Failed),
+		PodReplacementPolicy: new(batchv1.Failed),
 		Template:             c.driverPod(),
-	}, policy
+	}, own
 }
 
 func (c *converter) checkApplication() {
@@ -189,23 +183,23 @@ func (c *converter) checkApplication() {
 }
 
 func (c *converter) backoffLimit() *int32 {
-	policy, path := c.app.RestartPolicy, c.path.Child("restartPolicy")
+	restart, path := c.app.RestartPolicy, c.path.Child("restartPolicy")
 	switch {
-	case policy.Type == "Always":
+	case restart.Type == "Always":
 		c.refuse(path.Child("type"), "cannot be carried over: a Job ends on success; use OnFailure, or move its pod template to a Deployment")
-	case policy.OnFailureRetries < 0:
+	case restart.OnFailureRetries < 0:
 		c.refuse(path.Child("onFailureRetries"), "must not be negative")
-	case policy.Type == "OnFailure":
-		return &policy.OnFailureRetries
+	case restart.Type == "OnFailure":
+		return &restart.OnFailureRetries
 	default:
-		c.oneOf(path.Child("type"), policy.Type, "Never", "OnFailure")
+		c.oneOf(path.Child("type"), restart.Type, "Never", "OnFailure")
 	}
-	return ptr.To[int32](0)
+	return new(int32(0))
 }
 
 // policy enforces, so that an executor that cannot have its output volume is refused, as under the operator.
 func (c *converter) policy(kind string) *v1alpha1.SparkPolicy {
-	policy := &v1alpha1.SparkPolicy{
+	own := &v1alpha1.SparkPolicy{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindSparkPolicy},
 		ObjectMeta: metav1.ObjectMeta{Name: c.meta.Name + "-" + kind, Namespace: c.meta.Namespace, Labels: maps.Clone(c.meta.Labels)},
 		Spec: v1alpha1.PolicySpec{
@@ -216,8 +210,8 @@ func (c *converter) policy(kind string) *v1alpha1.SparkPolicy {
 		},
 	}
 	if c.app.Monitoring.Monitoring != (v1alpha1.Monitoring{}) {
-		policy.Spec.Monitoring = &c.app.Monitoring.Monitoring
+		own.Spec.Monitoring = &c.app.Monitoring.Monitoring
 	}
-	c.checkPolicy(policy)
-	return policy
+	c.checkPolicy(own)
+	return own
 }

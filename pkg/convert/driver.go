@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
@@ -185,7 +184,7 @@ func (c *converter) pullSecrets() []corev1.LocalObjectReference {
 // native makes sidecars end with Spark. An ordinary one would keep the Job running for ever.
 func native(sidecars []corev1.Container) []corev1.Container {
 	for i := range sidecars {
-		sidecars[i].RestartPolicy = ptr.To(corev1.ContainerRestartPolicyAlways)
+		sidecars[i].RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 	}
 	return sidecars
 }
