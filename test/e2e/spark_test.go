@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -179,16 +180,37 @@ func (a *app) wantScraped(executors float64) {
 	wantValue(a.t, "count(last_over_time(spark_executor_threadpool_completetasks"+selector+"))", executors)
 }
 
-// facts returns what the job reported about a role's JVM. The kinds are "option", "conf" (as key=value) and "argument".
+// facts returns what the job reported about a role's JVM. The kinds are "option", "conf" (as key=value), "argument",
+// and "file" (in its working directory).
 func (a *app) facts(role, kind string) []string {
 	a.t.Helper()
 	var facts []string
 	for line := range strings.Lines(a.log(a.driverPod())) {
-		if encoded, ok := strings.CutPrefix(strings.TrimSpace(line), "job: "+role+" "+kind+" "); ok {
+		if encoded, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "job: "+role+" "+kind+" "); ok {
 			fact, err := url.QueryUnescape(encoded)
 			must(a.t, err)
 			facts = append(facts, fact)
 		}
 	}
 	return facts
+}
+
+func (a *app) wantFacts(role, kind string, want ...string) {
+	a.t.Helper()
+	got := a.facts(role, kind)
+	for _, fact := range want {
+		if !slices.Contains(got, fact) {
+			a.t.Errorf("the %s lacks the %s %q; it has %q", role, kind, fact, got)
+		}
+	}
+}
+
+// wantOptions counts the options of a role's JVM that start with a prefix.
+func (a *app) wantOptions(role, prefix string, want int) {
+	a.t.Helper()
+	all := a.facts(role, "option")
+	matching := slices.DeleteFunc(slices.Clone(all), func(option string) bool { return !strings.HasPrefix(option, prefix) })
+	if len(all) == 0 || len(matching) != want {
+		a.t.Errorf("want %d options that start with %s on the %s, got %q", want, prefix, role, all)
+	}
 }

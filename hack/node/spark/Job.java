@@ -94,6 +94,9 @@ public final class Job {
             new File("/reports", role).createNewFile();
         }
         List<String> lines = options(role);
+        for (String name : new File(".").list()) {
+            lines.add(fact(role, "file", name));
+        }
         for (Tuple2<String, String> setting : SparkEnv.get().conf().getAll()) {
             lines.add(fact(role, "conf", setting._1() + "=" + setting._2()));
         }
