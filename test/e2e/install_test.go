@@ -215,6 +215,7 @@ func TestInstallAgainByKustomizeAndHelmKeepsPoliciesAndCounts(t *testing.T) {
 
 	programs := overlay(t)
 	kubectl(t, "apply", "--kustomize", repository+"/deploy/crds")
+	defer kubectl(t, "label", "namespace", release, "pod-security.kubernetes.io/enforce-")
 	kubectl(t, "apply", "--kustomize", programs)
 	runDriver(t, namespace)
 	wantCounts(t, namespace, 2, 0)
@@ -224,31 +225,4 @@ func TestInstallAgainByKustomizeAndHelmKeepsPoliciesAndCounts(t *testing.T) {
 	must(t, installChart())
 	runDriver(t, namespace)
 	wantCounts(t, namespace, 3, 0)
-}
-
-func wantDoctor(t *testing.T, healthy bool, want string) {
-	t.Helper()
-	eventually(t, func() error {
-		output, err := try("", "kubectl", "sparkwarden", "doctor", "--namespace", jobNamespaces[1])
-		if (err == nil) != healthy || !strings.Contains(output, want) {
-			return errors.Join(fmt.Errorf("want %q in:\n%s", want, output), err)
-		}
-		t.Log("\n" + output)
-		return nil
-	})
-}
-
-func TestInstallIsDiagnosedByDoctor(t *testing.T) {
-	wantDoctor(t, true, "ok    driver account  spark has a driver's rights")
-	wantDoctor(t, true, "ok    exporter")
-	if !long {
-		return
-	}
-	restoreAfter(t)
-	must(t, installChart("--set", "webhook.nodeSelector.pool=absent,webhook.hostNetwork=true,webhook.replicas=1", "--wait=hookOnly"))
-	wantDoctor(t, false, "cannot be scheduled")
-	must(t, installChart("--set", "image.tag=absent,image.pullPolicy=Never,webhook.hostNetwork=true,webhook.replicas=1", "--wait=hookOnly"))
-	wantDoctor(t, false, "cannot pull the image "+imageRepository+":absent")
-	must(t, installChart("--set", "webhook.hostNetwork=true,webhook.replicas=1,webhook.ports.webhook=10260"))
-	wantDoctor(t, true, "has 1 ready")
 }

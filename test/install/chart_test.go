@@ -28,7 +28,7 @@ var chart = harness.Path("deploy", "chart")
 
 const everything = `
 image: {registry: registry.example, tag: v9, pullSecrets: [one, two]}
-jobNamespaces: [jobs, "123"]
+jobNamespaces: [etl, "123"]
 policies: {platform: {pods: {labels: {team: data}}}}
 webhook:
   nodeSelector: {pool: system}
@@ -71,7 +71,7 @@ func TestChartRendersTheSameEveryTime(t *testing.T) {
 
 func TestChartObjectsAreValidAndRestricted(t *testing.T) {
 	must(t, cluster.CreateNamespace(ctx, "strict", map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}))
-	for _, namespace := range []string{home, jobs, "123"} {
+	for _, namespace := range []string{home, "etl", "123"} {
 		must(t, cluster.CreateNamespace(ctx, namespace, nil))
 	}
 	installCertManagerCRDs(t)
@@ -123,7 +123,7 @@ func TestValuesReachTheManifests(t *testing.T) {
 		{"webhook: {enabled: false}", "webhook", []string{"sparkwarden-exporter"}},
 		{"exporter: {enabled: false}", "exporter", []string{"MutatingWebhookConfiguration"}},
 		{"webhook: {failurePolicy: Ignore}", "failurePolicy: Fail", []string{"failurePolicy: Ignore"}},
-		{"webhook: {hostNetwork: true}", "maxSurge: 1", []string{"hostNetwork: true"}},
+		{"{webhook: {hostNetwork: true}, exporter: {enabled: false}}", "maxSurge: 1", []string{"hostNetwork: true"}},
 		{"webhook: {certManager: {enabled: true, issuerRef: {name: mine}}}", "selfSigned", []string{`{"name":"mine"}`}},
 		{"{policyHooks: false, policies: {a: {dryRun: true}}}", "helm.sh/hook", []string{"dryRun: true"}},
 	} {
