@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +22,9 @@ const (
 )
 
 var agentVersions = []string{"0.11.0", "0.20.0", bundledAgent}
+
+// jvmWarning matches what newer JVMs say about the old agents' use of sun.misc.Unsafe.
+var jvmWarning = regexp.MustCompile(`(?m)^WARNING: .*\n`)
 
 func agentJar(version string) string { return "../.cache/jmx/" + version + ".jar" }
 
@@ -81,7 +85,7 @@ func (j *jvm) run(args ...string) (stdout, stderr string) {
 	if err != nil || !strings.Contains(string(out), "# main ran") {
 		j.Fatalf("%s: %v\n%s%s", command, err, out, &log)
 	}
-	return string(out), log.String()
+	return string(out), jvmWarning.ReplaceAllString(log.String(), "")
 }
 
 func (j *jvm) wantOnlyLine(log, want string) {

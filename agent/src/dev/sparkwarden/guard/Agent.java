@@ -56,6 +56,8 @@ final class Agent {
             loader.loadClass(collector).getConstructor(File.class).newInstance(rules);
         } catch (InvocationTargetException invalid) {
             throw new StandDown("it rejects the rules in " + rules, invalid);
+        } catch (ClassNotFoundException | NoSuchMethodException moved) {
+            // A later agent may arrange its classes otherwise. The exit trap still covers it.
         }
     }
 }
