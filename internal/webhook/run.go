@@ -55,12 +55,20 @@ func run(stop context.Context, o options) error {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	context.AfterFunc(stop, func() {
-		server.drain(o.shutdownDelay)
-		cancel()
-	})
 	slog.Info("Starting the webhook", "version", version.String())
-	return mgr.Start(ctx)
+	ended := make(chan error, 1)
+	go func() { ended <- mgr.Start(ctx) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-stop.Done():
+	}
+	if !server.listening.Load() {
+		return nil // there is nothing to drain, and a manager whose caches have not synced never returns
+	}
+	server.drain(o.shutdownDelay)
+	cancel()
+	return <-ended
 }
 
 func newManager(o options, server *server) (manager.Manager, error) {

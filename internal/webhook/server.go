@@ -114,9 +114,6 @@ func (s *server) StartedChecker() healthz.Checker {
 // pod out of a Service moves no open connection, and closing one from here could lose a request.
 func (s *server) drain(delay time.Duration) {
 	s.draining.Store(true)
-	if !s.listening.Load() {
-		return
-	}
 	slog.Info("Draining", "delay", delay.String())
 	for path, handler := range s.handlers {
 		// A pattern with a method outranks the plain one, so reviews pay for this only from now on.

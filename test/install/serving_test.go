@@ -56,6 +56,15 @@ func TestNotReadyUntilPoliciesAreLoaded(t *testing.T) {
 		t.Error("listening without the cluster's policies")
 	}
 
+	waiting := in.launch("--shutdown-delay=1h")
+	must(t, waiting.WaitReady("http://"+waiting.probes+"/healthz"))
+	must(t, waiting.Cmd.Process.Signal(syscall.SIGTERM))
+	select {
+	case <-waiting.Done:
+	case <-time.After(20 * time.Second):
+		t.Error("a replica that was never ready does not stop")
+	}
+
 	in.applyManifests("sparkwarden-webhook")
 	must(t, r.waitReady())
 	eventually(t, admit)
