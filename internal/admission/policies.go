@@ -2,9 +2,9 @@ package admission
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 
-	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,7 +18,7 @@ import (
 type policyHandler struct{ stored *cluster.Policies }
 
 func (h policyHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	serve(w, r, func(asked *request[jsontext.Value]) (admissionv1.AdmissionResponse, error) {
+	serve(w, r, func(asked *request[json.RawMessage]) (admissionv1.AdmissionResponse, error) {
 		if asked.Object == nil || asked.SubResource != "" {
 			return admissionv1.AdmissionResponse{Allowed: true}, nil
 		}
@@ -32,7 +32,7 @@ func (h policyHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-func (h policyHandler) problems(ctx context.Context, p *policy.Policy, asked *request[jsontext.Value]) field.ErrorList {
+func (h policyHandler) problems(ctx context.Context, p *policy.Policy, asked *request[json.RawMessage]) field.ErrorList {
 	morePolicies, moreBytes := 1, p.Bytes
 	if asked.OldObject != nil {
 		old := policy.Parse(asked.Kind.Kind, *asked.OldObject, asked.Namespace)

@@ -11,8 +11,7 @@ import (
 	"strconv"
 	"sync"
 
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	fastjson "github.com/goccy/go-json"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -30,10 +29,8 @@ const (
 var (
 	largeTurns = make(chan struct{}, 2)
 	buffers    = sync.Pool{New: func() any { return &bytes.Buffer{} }}
-	// The API server sends no duplicate names, and looking for them costs a fifth of the decoding.
-	decodeOptions = jsontext.AllowDuplicateNames(true)
-	reviewType    = metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"}
-	jsonType      = []string{"application/json"}
+	reviewType = metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"}
+	jsonType   = []string{"application/json"}
 )
 
 // request is what we read of a review. The object is decoded in the same pass as the rest.
@@ -127,7 +124,7 @@ func decode[T any](body []byte) (*request[T], error) {
 		APIVersion string      `json:"apiVersion"`
 		Request    *request[T] `json:"request"`
 	}
-	switch err := jsonv2.Unmarshal(body, &review, decodeOptions); {
+	switch err := fastjson.Unmarshal(body, &review); {
 	case err != nil:
 		return nil, fmt.Errorf("the body is not an AdmissionReview in JSON: %w", err)
 	case review.APIVersion != reviewType.APIVersion:

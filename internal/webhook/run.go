@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -29,6 +30,7 @@ import (
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
 	"github.com/sparkwarden/sparkwarden/internal/admission"
 	"github.com/sparkwarden/sparkwarden/internal/certs"
+	"github.com/sparkwarden/sparkwarden/internal/heap"
 	"github.com/sparkwarden/sparkwarden/internal/version"
 )
 
@@ -44,6 +46,11 @@ func run(stop context.Context, o options) error {
 	logger := logr.FromSlogHandler(slog.Default().Handler())
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
+
+	heap.Pace(28 << 20)
+	if os.Getenv("GOMAXPROCS") == "" { // each processor costs memory, and four answer more pods than an API server creates
+		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 4))
+	}
 
 	server := newServer(o.address)
 	mgr, err := newManager(o, server)

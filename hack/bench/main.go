@@ -1,0 +1,118 @@
+// Command bench runs the built webhook and plugin beside their baselines, and prints a Markdown table. It needs Linux.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"regexp"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/sparkwarden/sparkwarden/test/harness"
+)
+
+// bench is one run. Its steps panic on an error, which run returns after cleaning up.
+type bench struct {
+	*harness.Cluster
+	ctx      context.Context
+	webhook  *harness.Webhook
+	stock    *harness.Process
+	stockURL string
+}
+
+func main() {
+	stock := flag.Bool("stock", false, "be the baseline; the arguments are an address and a folder of certificates")
+	only := flag.String("only", "", "run the parts whose names match: executors, drivers, size, creation, memory, policies, limits, preview")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	var err error
+	if *stock {
+		err = serveStock(ctx, flag.Arg(0), flag.Arg(1))
+	} else {
+		err = run(ctx, regexp.MustCompile(*only))
+	}
+	if stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, only *regexp.Regexp) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	b := &bench{Cluster: must(harness.Start()), ctx: ctx}
+	defer b.Stop()
+	b.webhook = must(b.StartWebhook())
+	defer b.webhook.Stop()
+	address := harness.FreeAddress()
+	b.stock, b.stockURL = must(b.Exec(exec.Command(must(os.Executable()), "-stock", address, b.webhook.CertDir))), "https://"+address+"/mutate"
+	defer b.stock.Stop()
+	b.prepare()
+
+	fmt.Println("| What | sparkwarden | Baseline | Ratio |\n|---|---|---|---|")
+	for _, part := range []struct {
+		name string
+		run  func()
+	}{
+		{"executors", b.executors}, {"drivers", b.drivers}, {"creation", b.creation},
+		{"memory", b.memory}, // the peak so far, so before the large inputs
+		{"size", b.size}, {"policies", b.manyPolicies}, {"limits", b.limits}, {"preview", b.preview},
+	} {
+		if only.MatchString(part.name) {
+			check(ctx.Err())
+			part.run()
+		}
+	}
+	return nil
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func row(what, ours, baseline, ratio string) {
+	fmt.Printf("| %s | %s | %s | %s |\n", what, ours, baseline, ratio)
+}
+
+// medians takes turns among the measurements, so that a drift of the machine falls on all alike.
+func medians(rounds int, measurements ...func() time.Duration) []time.Duration {
+	samples := make([][]time.Duration, len(measurements))
+	for range rounds {
+		for i, measure := range measurements {
+			samples[i] = append(samples[i], measure())
+		}
+	}
+	middle := make([]time.Duration, len(samples))
+	for i := range samples {
+		slices.Sort(samples[i])
+		middle[i] = samples[i][rounds/2]
+	}
+	return middle
+}
+
+func timed(step func()) func() time.Duration {
+	return func() time.Duration {
+		start := time.Now()
+		step()
+		return time.Since(start)
+	}
+}
+
+func micros(d time.Duration) string    { return fmt.Sprintf("%d µs", d.Microseconds()) }
+func millis(d time.Duration) string    { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
+func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bytes"
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
+	"github.com/sparkwarden/sparkwarden/hack/load/drive"
+	"github.com/sparkwarden/sparkwarden/test/harness"
+	"github.com/sparkwarden/sparkwarden/test/recorded"
+)
+
+const (
+	rounds   = 3
+	clients  = 16
+	executor = "4.1.2-executor"
+)
+
+func (b *bench) ours(review []byte, reviews int) drive.Load {
+	return drive.Load{URL: b.webhook.URL + "/mutate", PID: b.webhook.Cmd.Process.Pid, Review: review, Clients: clients, Reviews: reviews}
+}
+
+func (b *bench) theirs(review []byte, reviews int) drive.Load {
+	return drive.Load{URL: b.stockURL, PID: b.stock.Cmd.Process.Pid, Review: review, Clients: clients, Reviews: reviews}
+}
+
+func (b *bench) cpu(load drive.Load) func() time.Duration {
+	return func() time.Duration {
+		check(b.ctx.Err())
+		return must(load.Run()).CPUPerReview
+	}
+}
+
+// compare sends the faster server more reviews, so that both run long enough for a CPU clock that ticks every 10 ms.
+func (b *bench) compare(what, pod, namespace string) {
+	review := b.review(recorded.Pod(pod), namespace)
+	cost := medians(rounds, b.cpu(b.ours(review, 12000)), b.cpu(b.theirs(review, 1500)))
+	row("CPU per review: "+pod+what, micros(cost[0]), micros(cost[1])+", stock defaulter", fmt.Sprintf("%.1fx less", ratio(cost[1], cost[0])))
+}
+
+func (b *bench) each(role string) {
+	for _, name := range recorded.PodNames() {
+		if strings.HasSuffix(name, role) {
+			b.compare("", name, usual)
+		}
+	}
+	b.compare(", every field set", "4.1.2-"+role, everyField)
+}
+
+func (b *bench) executors() {
+	before, pods := b.apiRequests(), 20000
+	must(b.ours(b.review(recorded.Pod("4.1.2-driver"), everyField), pods).Run())
+	row("API requests while 20,000 pods are admitted", fmt.Sprint(b.apiRequests()-before), "", "")
+	b.each("executor")
+}
+
+func (b *bench) drivers() { b.each("driver") }
+
+func (b *bench) apiRequests() (total float64) {
+	for line := range strings.Lines(must(harness.Get(b.webhook.MetricsURL))) {
+		if fields := strings.Fields(line); strings.HasPrefix(line, "rest_client_requests_total{") {
+			total += must(strconv.ParseFloat(fields[len(fields)-1], 64))
+		}
+	}
+	if total == 0 {
+		panic("the webhook does not count its API requests")
+	}
+	return total
+}
+
+func (b *bench) size() {
+	pod := recorded.Pod(executor)
+	cost := medians(rounds, b.cpu(b.ours(b.review(enlarged(pod, 10), usual), 3000)), b.cpu(b.ours(b.review(pod, usual), 12000)))
+	row("CPU per review: ten times the variables and volumes", micros(cost[0]), micros(cost[1])+", the plain pod", fmt.Sprintf("%.1fx", ratio(cost[0], cost[1])))
+}
+
+func (b *bench) memory() {
+	review := b.review(recorded.Pod(executor), usual)
+	ours, theirs := b.ours(review, 40000), b.theirs(review, 4000)
+	ours.Clients, theirs.Clients = 200, 200
+	row("Peak memory with 200 clients", peak(ours), peak(theirs)+", stock defaulter", "")
+}
+
+func peak(load drive.Load) string { return fmt.Sprintf("%.0f MiB", must(load.Run()).PeakMiB) }
+
+// manyPolicies has half of them as cluster policies, each with a selector for its namespace.
+func (b *bench) manyPolicies() {
+	var last *unstructured.Unstructured
+	add := func(from, to int, namespaceOf func(int) string) {
+		for i := from; i < to; i++ {
+			kind := []string{v1alpha1.KindSparkPolicy, v1alpha1.KindClusterSparkPolicy}[i%2]
+			last = &unstructured.Unstructured{}
+			check(last.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion":"sparkwarden.dev/v1alpha1","kind":%q,"metadata":{"name":"p%d"},
+				"spec":{"pods":{"labels":{"l%[2]d":"x"},"env":[{"name":"V%[2]d","value":"x"}]}}}`, kind, i)))
+			check(b.CreateNamespace(b.ctx, namespaceOf(i), nil))
+			b.store(last, namespaceOf(i))
+		}
+		must(b.WaitLoaded(b.ctx, last))
+		for before := -1.0; before != b.apiRequests(); time.Sleep(2 * time.Second) { // until every status is written
+			before = b.apiRequests()
+		}
+	}
+	add(0, 5, func(int) string { return "team-0" })
+	load := b.ours(b.review(recorded.Pod(executor), "team-0"), 12000)
+	few := medians(rounds, b.cpu(load))[0]
+	add(5, 1000, func(i int) string { return fmt.Sprint("team-", 1+i%499) })
+	many := medians(rounds, b.cpu(load))[0]
+	row("CPU per review: 1,000 policies in 500 namespaces, 5 match", micros(many), micros(few)+", those 5 alone", fmt.Sprintf("%.2fx", ratio(many, few)))
+	load.Clients = 200
+	row("Peak memory with those policies and 200 clients", peak(load), "", "")
+}
+
+// limits has clients stall in the middle of a body, and others send the costliest reviews that are not refused.
+func (b *bench) limits() {
+	plain := b.ours(b.review(recorded.Pod(executor), usual), 12000)
+	alone := must(plain.Run())
+	for range 500 {
+		connection := must(tls.Dial("tcp", strings.TrimPrefix(b.webhook.URL, "https://"), &tls.Config{InsecureSkipVerify: true}))
+		defer connection.Close()
+		must(fmt.Fprint(connection, "POST /mutate HTTP/1.1\r\nHost: webhook\r\nContent-Length: 4000000\r\n\r\n{"))
+	}
+	beside := must(plain.Run())
+	row("Reviews a second beside 500 stalled clients", fmt.Sprintf("%.0f", beside.PerSecond), fmt.Sprintf("%.0f, alone", alone.PerSecond), fmt.Sprintf("%.2fx", beside.PerSecond/alone.PerSecond))
+
+	large := b.ours(b.review(enlarged(recorded.Pod(executor), 250), usual), 200)
+	large.Clients = 50
+	row(fmt.Sprintf("Peak memory with 50 clients whose pods are %.1f MiB", float64(len(large.Review))/(1<<20)), peak(large), "", "")
+	large.Review, large.Status = append(large.Review, bytes.Repeat([]byte("{"), 100_000)...), http.StatusRequestEntityTooLarge
+	row("CPU to refuse such a review once it is past the limits", micros(b.cpu(large)()), "", "")
+}
