@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -41,7 +42,7 @@ type bench struct {
 	ctx context.Context
 }
 
-func run(ctx context.Context, pods, simulated, events int) error {
+func run(ctx context.Context, pods, simulated, events int) (err error) {
 	if _, err := exec.LookPath("kubectl"); err != nil && pods > 0 {
 		return fmt.Errorf("kubectl is one of the baselines: %w", err)
 	}
@@ -49,7 +50,7 @@ func run(ctx context.Context, pods, simulated, events int) error {
 	if err != nil {
 		return err
 	}
-	defer cluster.Stop()
+	defer func() { err = errors.Join(err, cluster.Stop()) }()
 	b := &bench{cluster, ctx}
 	fmt.Println("| What | sparkwarden | Baseline | Ratio |\n|---|---|---|---|")
 	// The simulated parts go first, while the API server is idle.

@@ -46,7 +46,7 @@ func (c *counter) run(ctx context.Context) error {
 		case errors.As(err, &unusableError{}):
 			return err
 		case fenced(err):
-			c.log.Info("another exporter writes the checkpoint; standing by")
+			c.log.Info("another exporter writes the checkpoint; standing by (to count other namespaces, this one needs its own --shard)")
 			c.standingBy.Store(true)
 			failures = 0
 		case err != nil && ctx.Err() == nil:

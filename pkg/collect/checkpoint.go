@@ -85,7 +85,7 @@ func (t *Tracker) surveyPods(caughtUp bool) (recent []*app) {
 		if p.held && caughtUp {
 			p.bill(t.seen)
 		}
-		if p.set != nil && !(p.ended && p.reservationEnded) {
+		if !p.spent() {
 			p.set.Used = t.seen
 		}
 		switch {

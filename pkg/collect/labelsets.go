@@ -24,8 +24,6 @@ type labelSet struct {
 	Used int64 `json:"used"`
 }
 
-func (s *labelSet) namespace() string { return namespaceIn(s.Values) }
-
 func namespaceIn(values string) string {
 	namespace, _, _ := strings.Cut(values, separator)
 	return namespace

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
-	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture" //nolint:staticcheck // the tests read as stories
+	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture"
 )
 
 // rename makes a pod another one, which is far quicker than a copy.

@@ -44,6 +44,9 @@ type pod struct {
 	held, reservationEnded bool
 }
 
+// spent reports whether the pod has nothing left to count. Only then may it have no label set.
+func (p *pod) spent() bool { return p.ended && p.reservationEnded }
+
 type app struct {
 	key, id key
 	values  unique.Handle[string]
@@ -137,8 +140,8 @@ func (t *Tracker) admit(s *Sighting, counted bool) *pod {
 	if counted {
 		p.billed, p.reservationEnded = t.billed, s.reserved.from != 0 && !s.reserved.held && p.ended
 	}
-	// A pod with nothing left to count must not bring back a label set that was forgotten.
-	if !p.ended || !p.reservationEnded {
+	// A spent pod must not bring back a label set that was forgotten.
+	if !p.spent() {
 		p.set = t.sets.get(values, t.now())
 	}
 	t.pods[s.key] = p

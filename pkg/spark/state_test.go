@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
-	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture" //nolint:staticcheck // the tables read as stories
+	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture"
 )
 
 func podReason(reason string) Change { return func(p *corev1.Pod) { p.Status.Reason = reason } }

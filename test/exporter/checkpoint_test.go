@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sparkwarden/sparkwarden/internal/exporter"
-	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture" //nolint:staticcheck // the tests read as stories
+	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture"
 	"github.com/sparkwarden/sparkwarden/test/harness"
 )
 

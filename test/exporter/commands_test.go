@@ -14,7 +14,7 @@ import (
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
 	"github.com/sparkwarden/sparkwarden/internal/cli/apps"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
-	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture" //nolint:staticcheck // the tests read as stories
+	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture"
 	"github.com/sparkwarden/sparkwarden/test/harness"
 )
 

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
-	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture" //nolint:staticcheck // the tests read as stories
+	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture"
 	"github.com/sparkwarden/sparkwarden/test/harness"
 	"github.com/sparkwarden/sparkwarden/test/recorded"
 )

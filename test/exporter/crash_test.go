@@ -15,7 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture" //nolint:staticcheck // the tests read as stories
+	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture"
 )
 
 // A fate is how a pod's life goes on after its creation, and the counter that it ends in.

@@ -130,7 +130,8 @@ func (v *inventory) sweep() {
 	}
 	delete(needed, "")
 	maps.DeleteFunc(v.pods, func(_ types.UID, p *pod) bool {
-		return p.gone && !(p.driver && (needed[string(p.uid)] || needed[p.App] || needed[p.jobKey]))
+		stays := p.driver && (needed[string(p.uid)] || needed[p.App] || needed[p.jobKey])
+		return p.gone && !stays
 	})
 }
 

@@ -79,7 +79,7 @@ func (q inquiry) find(ctx context.Context, name string) (*findings, error) {
 	}
 	f := &findings{namespace: q.namespace, name: name, pod: pod}
 	if pod == nil {
-		if f.events, err = q.events(ctx, fields.Set{"involvedObject.name": name}); err != nil {
+		if f.events, err = q.events(ctx, name); err != nil {
 			return nil, fmt.Errorf("no pod %q in namespace %s, and its Events cannot be read: %w", name, q.namespace, err)
 		} else if len(f.events) == 0 {
 			return nil, fmt.Errorf("no pod %q in namespace %s, and no Event about one; `kubectl sparkwarden apps -A` lists the apps", name, q.namespace)
@@ -91,10 +91,11 @@ func (q inquiry) find(ctx context.Context, name string) (*findings, error) {
 		return nil, fmt.Errorf("pod %q is not Spark's: it has no label %s=driver or %[2]s=executor, so no policy applies and nothing counts it", name, spark.RoleLabel)
 	}
 	f.name = pod.Name
-	// By UID, because the Kubeflow operator's retries use the same name.
-	if f.events, err = q.events(ctx, fields.Set{"involvedObject.uid": string(pod.UID)}); err != nil {
+	if f.events, err = q.events(ctx, pod.Name); err != nil {
 		f.unread = append(f.unread, err)
 	}
+	// The Kubeflow operator's retries use the same name.
+	f.events = slices.DeleteFunc(f.events, func(e corev1.Event) bool { return e.InvolvedObject.UID != "" && e.InvolvedObject.UID != pod.UID })
 	if role == spark.Driver {
 		if f.executors, err = q.executors(ctx, pod); err != nil {
 			f.unread = append(f.unread, err)
@@ -142,8 +143,8 @@ func (q inquiry) pods(ctx context.Context, role spark.Role, match func(*corev1.P
 	return pods, err
 }
 
-func (q inquiry) events(ctx context.Context, about fields.Set) ([]corev1.Event, error) {
-	about["involvedObject.kind"] = "Pod"
+func (q inquiry) events(ctx context.Context, pod string) ([]corev1.Event, error) {
+	about := fields.Set{"involvedObject.kind": "Pod", "involvedObject.name": pod}
 	list, err := q.client.Events(q.namespace).List(ctx, metav1.ListOptions{FieldSelector: about.AsSelector().String()})
 	if err != nil {
 		return nil, err

@@ -68,8 +68,9 @@ func (f *findings) print(out io.Writer) error {
 }
 
 func (f *findings) describeGone(r *report) {
+	last := f.events[len(f.events)-1].InvolvedObject.UID // an earlier pod of this name says nothing about it
 	for _, e := range slices.Backward(f.events) {
-		if reason, detail, _ := strings.Cut(e.Message, ": "); e.Reason == exporter.FailureEventReason {
+		if reason, detail, _ := strings.Cut(e.Message, ": "); e.Reason == exporter.FailureEventReason && e.InvolvedObject.UID == last {
 			r.add("Status", fmt.Sprintf("%s (%s); the pod is gone, and this is from its Events", spark.Failed, reason))
 			r.add("Why", detail)
 			if !strings.Contains(remedies[spark.Reason(reason)], "POD") { // its log went with it
