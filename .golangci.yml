@@ -4,6 +4,10 @@ run:
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nolintlint, unconvert, usestdlibvars]
+  settings:
+    errcheck:
+      exclude-functions:
+        - (*github.com/sparkwarden/sparkwarden/test/harness.Cluster).Stop
   exclusions:
     presets: [std-error-handling]
 formatters:

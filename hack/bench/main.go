@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"syscall"
@@ -29,20 +30,21 @@ type bench struct {
 func main() {
 	stock := flag.Bool("stock", false, "be the baseline; the arguments are an address and a folder of certificates")
 	only := flag.String("only", "", "run the parts whose names match: executors, drivers, size, creation, memory, policies, limits, preview")
+	cgroup := flag.String("cgroup", "", "the folder of a cgroup, such as one with a memory limit, to move the webhook to")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
 	if *stock {
 		err = serveStock(ctx, flag.Arg(0), flag.Arg(1))
 	} else {
-		err = run(ctx, regexp.MustCompile(*only))
+		err = run(ctx, regexp.MustCompile(*only), *cgroup)
 	}
 	if stop(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, only *regexp.Regexp) (err error) {
+func run(ctx context.Context, only *regexp.Regexp, cgroup string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
@@ -55,6 +57,9 @@ func run(ctx context.Context, only *regexp.Regexp) (err error) {
 	address := harness.FreeAddress()
 	b.stock, b.stockURL = must(b.Exec(exec.Command(must(os.Executable()), "-stock", address, b.webhook.CertDir))), "https://"+address+"/mutate"
 	defer b.stock.Stop()
+	if cgroup != "" {
+		check(os.WriteFile(filepath.Join(cgroup, "cgroup.procs"), fmt.Append(nil, b.webhook.Cmd.Process.Pid), 0))
+	}
 	b.prepare()
 
 	fmt.Println("| What | sparkwarden | Baseline | Ratio |\n|---|---|---|---|")

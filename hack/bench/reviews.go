@@ -129,9 +129,14 @@ func (b *bench) limits() {
 	beside := must(plain.Run())
 	row("Reviews a second beside 500 stalled clients", fmt.Sprintf("%.0f", beside.PerSecond), fmt.Sprintf("%.0f, alone", alone.PerSecond), fmt.Sprintf("%.2fx", beside.PerSecond/alone.PerSecond))
 
-	large := b.ours(b.review(enlarged(recorded.Pod(executor), 250), usual), 200)
+	large := b.ours(b.review(enlarged(recorded.Pod(executor), 150), usual), 200)
 	large.Clients = 50
 	row(fmt.Sprintf("Peak memory with 50 clients whose pods are %.1f MiB", float64(len(large.Review))/(1<<20)), peak(large), "", "")
-	large.Review, large.Status = append(large.Review, bytes.Repeat([]byte("{"), 100_000)...), http.StatusRequestEntityTooLarge
-	row("CPU to refuse such a review once it is past the limits", micros(b.cpu(large)()), "", "")
+	blanks := func(count int) []byte {
+		return bytes.Replace(plain.Review, []byte(`"containers":[`), append([]byte(`"containers":[`), bytes.Repeat([]byte("{},"), count)...), 1)
+	}
+	large.Review = blanks(49_000)
+	row("Peak memory with 50 clients whose pods have 49,000 containers", peak(large), "", "")
+	large.Review, large.Status, large.Reviews = blanks(51_000), http.StatusRequestEntityTooLarge, 2000
+	row("CPU to refuse a review with 51,000", micros(b.cpu(large)()), "", "")
 }

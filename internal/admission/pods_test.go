@@ -133,7 +133,7 @@ func TestBadReviewsGetAClearError(t *testing.T) {
 		{bytes.NewReader(reviewOf("", recorded.File("pods/4.1.2-driver.json"))), 400, "no request.namespace"},
 		{strings.NewReader(good + strings.Repeat(" ", maxReviewBytes)), 413, "4 MiB"},
 		{io.MultiReader(strings.NewReader(good + strings.Repeat(" ", maxReviewBytes))), 413, "4 MiB"}, // no Content-Length
-		{bytes.NewReader(reviewOf("run", []byte(`{"spec":{"containers":[`+strings.Repeat("{},", maxObjects)+`{}]}}`))), 413, "JSON objects"},
+		{bytes.NewReader(reviewOf("run", []byte(`{"spec":{"containers":[`+strings.Repeat("null,", maxValues)+`{}]}}`))), 413, "JSON values"},
 	} {
 		if got := post(h, bad.body); got.Code != bad.status || !strings.Contains(got.Body.String(), bad.cause) {
 			t.Errorf("want %d %q, got %d %s", bad.status, bad.cause, got.Code, got.Body)

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,14 +21,16 @@ import (
 const (
 	// maxReviewBytes is well above the 1.5 MiB that etcd stores of an object.
 	maxReviewBytes = 4 << 20
-	// maxObjects bounds what a review decodes to: each "{}" may become a container of 400 bytes.
-	maxObjects = 100_000
-	// Reviews above smallBytes take turns, which bounds memory and never holds up an ordinary pod.
-	smallBytes = 256 << 10
+	// maxValues bounds what a review decodes to: each "{}" in a list may become a container of 400 bytes.
+	maxValues = 50_000
+	// Reviews above either of these take turns, which bounds memory and never holds up an ordinary pod.
+	smallBytes, smallValues = 120 << 10, 4000
 )
 
 var (
-	largeTurns = make(chan struct{}, 2)
+	// A client that stalls holds up only a turn at reading.
+	readingTurns, decidingTurns = make(turns, 8), make(turns, 1)
+
 	buffers    = sync.Pool{New: func() any { return &bytes.Buffer{} }}
 	reviewType = metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"}
 	jsonType   = []string{"application/json"}
@@ -53,7 +56,7 @@ type failure struct {
 	error
 }
 
-var errTooLarge = failure{http.StatusRequestEntityTooLarge, fmt.Errorf("the review is above the limit of %d MiB or %d JSON objects", maxReviewBytes>>20, maxObjects)}
+var errTooLarge = failure{http.StatusRequestEntityTooLarge, fmt.Errorf("the review is above the limit of %d MiB or %d JSON values", maxReviewBytes>>20, maxValues)}
 
 // serve reads a review, and writes the answer or the error. It reports whether there was an answer.
 func serve[T any](w http.ResponseWriter, r *http.Request, answer func(*request[T]) (admissionv1.AdmissionResponse, error)) bool {
@@ -86,7 +89,7 @@ func serve[T any](w http.ResponseWriter, r *http.Request, answer func(*request[T
 }
 
 func recycle(buffer *bytes.Buffer) {
-	if buffer.Cap() <= smallBytes {
+	if buffer.Cap() < 2*smallBytes {
 		buffer.Reset()
 		buffers.Put(buffer)
 	}
@@ -100,24 +103,44 @@ func withBody(r *http.Request, buffer *bytes.Buffer, use func() error) error {
 	if r.ContentLength > maxReviewBytes {
 		return errTooLarge
 	}
-	size, err := buffer.ReadFrom(io.LimitReader(r.Body, smallBytes))
-	if size == smallBytes {
-		select {
-		case largeTurns <- struct{}{}:
-			defer func() { <-largeTurns }()
-		case <-r.Context().Done():
-			return r.Context().Err()
+	read := func(limit int64) error {
+		if _, err := buffer.ReadFrom(io.LimitReader(r.Body, limit)); err != nil {
+			return failure{http.StatusBadRequest, fmt.Errorf("reading the review: %w", err)}
 		}
-		_, err = buffer.ReadFrom(io.LimitReader(r.Body, maxReviewBytes-smallBytes+1))
+		return nil
 	}
-	if err != nil {
-		return failure{http.StatusBadRequest, fmt.Errorf("reading the review: %w", err)}
+	if err := read(smallBytes); err != nil {
+		return err
 	}
-	if buffer.Len() > maxReviewBytes || bytes.Count(buffer.Bytes(), []byte("{")) > maxObjects {
-		return errTooLarge
+	if buffer.Len() < smallBytes && values(buffer) <= smallValues {
+		return use()
 	}
-	return use()
+	return readingTurns.take(r.Context(), func() error {
+		if err := read(maxReviewBytes + 1 - int64(buffer.Len())); err != nil {
+			return err
+		}
+		if buffer.Len() > maxReviewBytes || values(buffer) > maxValues {
+			return errTooLarge
+		}
+		return decidingTurns.take(r.Context(), use)
+	})
 }
+
+// turns lets as many callers work at once as it has room for.
+type turns chan struct{}
+
+func (t turns) take(ctx context.Context, work func() error) error {
+	select {
+	case t <- struct{}{}:
+		defer func() { <-t }()
+		return work()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// values counts commas, which is close enough, and a hundred times quicker than decoding.
+func values(body *bytes.Buffer) int { return bytes.Count(body.Bytes(), []byte(",")) }
 
 func decode[T any](body []byte) (*request[T], error) {
 	var review struct {

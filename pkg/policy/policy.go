@@ -4,6 +4,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -60,7 +61,7 @@ func Parse(kind string, document []byte, defaultNamespace string) *Policy {
 		return p
 	}
 	p.namespaces, p.pods = selector(p.Spec.NamespaceSelector), selector(p.Spec.PodSelector)
-	p.Problems = append(problems, validate(object)...)
+	p.Problems = slices.Concat(problems, validate(object))
 	return p
 }
 
