@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -77,6 +78,12 @@ func TestDoctorWithARunningWebhook(t *testing.T) {
 
 	t.Run("a user with few rights is told what was skipped", func(t *testing.T) {
 		must(t, contains(wantHealthy(t, "-n", jobs, "--as", "nobody"), "skip  registration", "Your rights did not allow"))
+	})
+	t.Run("the dry-run pods get the agent as Spark's own do", func(t *testing.T) {
+		apply(t, localPolicy(`{monitoring: {exposeDriverMetrics: true, exposeExecutorMetrics: true}}`))
+		if output := wantHealthy(t, "-n", jobs); !strings.Contains(output, "jobs/extra@1") || strings.Contains(output, "note:") {
+			t.Errorf("want the policy applied with no note:\n%s", output)
+		}
 	})
 	t.Run("account lacks a right", func(t *testing.T) {
 		role := &rbacv1.Role{ObjectMeta: named(jobs, "driver")}

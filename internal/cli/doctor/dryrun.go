@@ -28,6 +28,7 @@ func (d *doctor) samplePod(role spark.Role) *corev1.Pod {
 	labels := map[string]string{spark.AppIDLabel: "spark-doctor", spark.AppNameLabel: "doctor"}
 	maps.Copy(labels, d.podLabels)
 	labels[spark.RoleLabel] = string(role)
+	conf := "spark-conf-volume-" + string(role)
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: d.namespace, GenerateName: "sparkwarden-doctor-", Labels: labels},
 		Spec: corev1.PodSpec{
@@ -36,12 +37,17 @@ func (d *doctor) samplePod(role spark.Role) *corev1.Pod {
 				RunAsNonRoot:   ptr.To(true),
 				SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},
+			Volumes: []corev1.Volume{{Name: conf, VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
+				LocalObjectReference: corev1.LocalObjectReference{Name: "spark-conf"},
+				Items:                []corev1.KeyToPath{{Key: "spark.properties", Path: "spark.properties"}},
+			}}}},
 			Containers: []corev1.Container{{
-				Name:      "spark-kubernetes-" + string(role),
-				Image:     "spark",
-				Args:      []string{string(role)},
-				Env:       []corev1.EnvVar{marker},
-				Resources: corev1.ResourceRequirements{Requests: size, Limits: size},
+				Name:         "spark-kubernetes-" + string(role),
+				Image:        "spark",
+				Args:         []string{string(role)},
+				Env:          []corev1.EnvVar{marker},
+				VolumeMounts: []corev1.VolumeMount{{Name: conf, MountPath: "/opt/spark/conf"}},
+				Resources:    corev1.ResourceRequirements{Requests: size, Limits: size},
 				SecurityContext: &corev1.SecurityContext{
 					AllowPrivilegeEscalation: ptr.To(false),
 					Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},

@@ -40,5 +40,5 @@ func (d *doctor) checkReferences(ctx context.Context) (string, error) {
 		d.unserved("create each there, or take it out of the policy, the account or the chart's image.pullSecrets",
 			fmt.Sprintf("Spark pods need what namespace %s lacks: %s", d.namespace, strings.Join(missing, ", ")))
 	}
-	return fmt.Sprintf("%d Secrets, ConfigMaps and claims are named, and none is missing", len(needed)), nil
+	return fmt.Sprintf("no Secret, ConfigMap or claim is missing (%d named)", len(needed)), nil
 }
