@@ -62,7 +62,7 @@ func counted(apps int) fixture.Want {
 	return fixture.Want{"apps_running": float64(apps), "executors_pending": float64(apps * (podsPerApp - 1))}
 }
 
-// scrapes are gzipped, as Prometheus asks, and so far apart that each finds a new checkpoint and reuses nothing.
+// scrapes accept gzip, as Prometheus does, and are so far apart that each finds a new checkpoint and reuses nothing.
 func (b *bench) scrapes(apps int) error {
 	e, err := b.startExporter(b.Kubeconfig, fmt.Sprint("scrapes-", apps))
 	if err != nil {

@@ -42,7 +42,20 @@ func newScrapeHandler(c *counter, n *namespaces) http.Handler {
 			Help: "Time since the checkpoint that scrapes show was written.",
 		}, s.age),
 	)
-	return promhttp.HandlerFor(s, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	handler := promhttp.HandlerFor(s, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.isSmall() {
+			r.Header.Del("Accept-Encoding")
+		}
+		handler.ServeHTTP(w, r)
+	})
+}
+
+// isSmall reports whether a scrape is about half a megabyte at most. Sending that is quicker than compressing it.
+func (s *scraper) isSmall() bool {
+	const labelSets = 100
+	latest := s.counter.store.latest()
+	return latest == nil || max(len(latest.Sets), len(*s.namespaces.sorted.Load())) <= labelSets
 }
 
 func (s *scraper) age() float64 {

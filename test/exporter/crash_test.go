@@ -146,8 +146,8 @@ func TestCountsAreExactThroughCrashes(t *testing.T) {
 	exporters.all()[0].ready()
 
 	var done atomic.Bool
-	defer done.Store(true)
 	var auditor, load errgroup.Group
+	defer func() { done.Store(true); s.must(auditor.Wait()) }()
 	auditor.Go(func() error {
 		scrapes, err := exporters.audit(&done)
 		if t.Logf("%d scrapes checked", scrapes); err == nil && scrapes < 5*kills {
@@ -174,7 +174,5 @@ func TestCountsAreExactThroughCrashes(t *testing.T) {
 	for _, member := range exporters.all() {
 		member.shows(counts.want)
 	}
-	done.Store(true)
-	s.must(auditor.Wait())
 	t.Log(counts.want)
 }
