@@ -56,11 +56,10 @@ type app struct {
 func submit(t *testing.T, j job) *app {
 	t.Helper()
 	submitter := startSubmitter(t, cmp.Or(j.version, newestSpark))
-	inSubmitter := []string{"exec", "--stdin", "--namespace", toolsNamespace, submitter, "--"}
+	inSubmitter := []string{"exec", "--namespace", toolsNamespace, submitter, "--"}
 	confDir := "/tmp/" + j.namespace + "/" + j.name
 	for name, content := range j.files {
-		_, err := try(content, "kubectl", append(inSubmitter, "sh", "-c", `mkdir -p "$0" && cat >"$0/$1"`, confDir, name)...)
-		must(t, err)
+		kubectl(t, append(inSubmitter, "sh", "-c", `mkdir -p "$0" && printf %s "$2" >"$0/$1"`, confDir, name, content)...)
 	}
 	kubectl(t, append(append(inSubmitter, "env", "SPARK_CONF_DIR="+confDir), j.command()...)...)
 	return &app{t: t, namespace: j.namespace, name: j.name, driver: j.name + "-driver"}
