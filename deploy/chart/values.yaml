@@ -67,7 +67,7 @@ exporter:
   extraArgs: []
   resources:
     requests: {cpu: 20m, memory: 64Mi}
-    limits: {memory: 384Mi}
+    limits: {memory: 256Mi}
   priorityClassName: ""
   nodeSelector: {}
   tolerations: []

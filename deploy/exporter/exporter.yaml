@@ -143,7 +143,7 @@ spec:
             failureThreshold: 6
           resources:
             limits:
-              memory: 384Mi
+              memory: 256Mi
             requests:
               cpu: 20m
               memory: 64Mi
