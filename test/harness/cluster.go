@@ -60,6 +60,8 @@ func Start(configure ...func(*envtest.Environment)) (*Cluster, error) {
 	}
 	// envtest switches the ServiceAccount plugin off, and much of admission's behaviour comes from it.
 	env.ControlPlane.GetAPIServer().Configure().Disable("disable-admission-plugins").Set("shutdown-watch-termination-grace-period", "1s")
+	// A webhook that is registered by Service is then dialled on this machine, and not on the network around it.
+	env.ControlPlane.GetAPIServer().Configure().Set("service-cluster-ip-range", "127.96.0.0/24")
 	for _, change := range configure {
 		change(env)
 	}
