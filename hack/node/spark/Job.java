@@ -16,7 +16,7 @@ import scala.Tuple2;
 /**
  * The Spark job of the e2e tests, for every Spark version: {@code Job SECONDS [STEP...]}.
  *
- * <p>It runs tasks, prints what the driver's and an executor's JVM were given, and leaves a file from each in /reports
+ * <p>It runs a shuffle, prints what the driver's and an executor's JVM were given, and leaves a file from each in /reports
  * if that folder exists. It then stays up for SECONDS, or until /dev/shm/release exists. The steps are:
  *
  * <pre>
@@ -39,7 +39,8 @@ public final class Job {
         }
         try (JavaSparkContext spark = new JavaSparkContext(new SparkConf())) {
             report("driver").forEach(System.out::println);
-            spark.parallelize(Arrays.asList(1), 1).flatMap(n -> report("executor").iterator()).collect().forEach(System.out::println);
+            spark.parallelize(Arrays.asList(1), 1).repartition(1).flatMap(n -> report("executor").iterator())
+                    .collect().forEach(System.out::println);
             for (String step : args) {
                 System.out.println(fact("driver", "argument", step));
                 run(step);
