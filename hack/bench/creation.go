@@ -47,6 +47,10 @@ func (b *bench) creation() {
 		}
 		return nil
 	}))
+	reviews := b.counter("sparkwarden_admissions_total")
+	if create(usual); b.counter("sparkwarden_admissions_total") != reviews+1 {
+		panic("the API server calls the webhook more than once for a pod")
+	}
 	in := func(namespace string) func() time.Duration { return timed(func() { create(namespace) }) }
 	took := medians(2000, in(usual), in(inProcess), in(exempt))
 	format := func(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Seconds()*1000) }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
 	"github.com/sparkwarden/sparkwarden/hack/load/drive"
@@ -63,14 +65,16 @@ func (b *bench) executors() {
 
 func (b *bench) drivers() { b.each("driver") }
 
-func (b *bench) apiRequests() (total float64) {
+func (b *bench) apiRequests() float64 { return b.counter("rest_client_requests_total") }
+
+func (b *bench) counter(name string) (total float64) {
 	for line := range strings.Lines(must(harness.Get(b.webhook.MetricsURL))) {
-		if fields := strings.Fields(line); strings.HasPrefix(line, "rest_client_requests_total{") {
+		if fields := strings.Fields(line); strings.HasPrefix(line, name+"{") {
 			total += must(strconv.ParseFloat(fields[len(fields)-1], 64))
 		}
 	}
 	if total == 0 {
-		panic("the webhook does not count its API requests")
+		panic("the webhook does not count " + name)
 	}
 	return total
 }
@@ -113,8 +117,29 @@ func (b *bench) manyPolicies() {
 	add(5, 1000, func(i int) string { return fmt.Sprint("team-", 1+i%499) })
 	many := medians(rounds, b.cpu(load))[0]
 	row("CPU per review: 1,000 policies in 500 namespaces, 5 match", micros(many), micros(few)+", those 5 alone", fmt.Sprintf("%.2fx", ratio(many, few)))
+	policy := &unstructured.Unstructured{}
+	check(policy.UnmarshalJSON([]byte(`{"apiVersion":"sparkwarden.dev/v1alpha1","kind":"SparkPolicy","metadata":{"name":"changing"},"spec":{}}`)))
+	b.store(policy, "team-0")
+	row("From a change of one of them to a pod that has it", millis(medians(21, b.change(policy))[0]), "", "")
 	load.Clients = 200
 	row("Peak memory with those policies and 200 clients", peak(load), "", "")
+}
+
+func (b *bench) change(policy *unstructured.Unstructured) func() time.Duration {
+	pod, changes := recorded.Submitted(executor, policy.GetNamespace()), 0
+	return func() time.Duration {
+		changes++
+		check(b.Client.Patch(b.ctx, policy, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"pods":{"labels":{"change":"%d"}}}}`, changes))))
+		return timed(func() {
+			for range 1000 {
+				admitted := pod.DeepCopy()
+				if check(b.Client.Create(b.ctx, admitted, client.DryRunAll)); admitted.Labels["change"] == strconv.Itoa(changes) {
+					return
+				}
+			}
+			panic("a change of a policy has no effect")
+		})()
+	}
 }
 
 // limits has clients stall in the middle of a body, and others send the costliest reviews that are not refused.

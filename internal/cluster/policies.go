@@ -53,6 +53,8 @@ type entry struct {
 	stored *unstructured.Unstructured
 	status v1alpha1.PolicyStatus
 	parsed *policy.Policy
+	// verified is whether the API server has had its say on this generation.
+	verified bool
 	// used is parsed, with a further problem if it is past the bounds.
 	used *policy.Policy
 }
@@ -109,27 +111,38 @@ func (p *Policies) HasRoom(policies, bytes int) bool {
 
 // Start runs until ctx is done. The manager calls it once the cache has synced.
 func (p *Policies) Start(ctx context.Context) error {
-	p.load(ctx)
+	entries := p.readAll()
+	p.verifyAll(ctx, entries)
+	p.publish(entries)
 	go p.keepStatus(ctx)
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-p.policyChanged:
-			p.load(ctx)
+		}
+		// A Job's pod follows its policy by milliseconds. While we run, policies are validated before
+		// they are stored, so the second check need not hold them back.
+		entries = p.readAll()
+		p.publish(entries)
+		if p.verifyAll(ctx, entries) {
+			p.publish(entries)
 		}
 	}
 }
 
-func (p *Policies) load(ctx context.Context) {
+func (p *Policies) readAll() (entries []entry) {
 	before := cmp.Or(p.loaded.Load(), &snapshot{})
-	var entries []entry
 	for _, informer := range p.informers {
 		for _, item := range informer.GetStore().List() {
 			stored := item.(*unstructured.Unstructured)
-			entries = append(entries, p.read(ctx, stored, before.entries[stored.GetUID()]))
+			entries = append(entries, read(stored, before.entries[stored.GetUID()]))
 		}
 	}
+	return entries
+}
+
+func (p *Policies) publish(entries []entry) {
 	// The oldest are within the bounds, so that a flood of new policies pushes out none that works.
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(a.parsed.Created.Compare(b.parsed.Created), cmp.Compare(a.parsed.ID, b.parsed.ID))
@@ -150,7 +163,7 @@ func (p *Policies) load(ctx context.Context) {
 }
 
 // read does the work for a policy once per generation.
-func (p *Policies) read(ctx context.Context, stored *unstructured.Unstructured, before entry) entry {
+func read(stored *unstructured.Unstructured, before entry) entry {
 	if before.stored == stored {
 		return before
 	}
@@ -160,20 +173,33 @@ func (p *Policies) read(ctx context.Context, stored *unstructured.Unstructured, 
 		Status   v1alpha1.PolicyStatus
 	}
 	_ = json.Unmarshal(document, &head) // a status that does not decode is written anew
-	e := entry{stored: stored, status: head.Status, parsed: before.parsed}
+	e := entry{stored: stored, status: head.Status, parsed: before.parsed, verified: before.verified}
 	if e.parsed != nil && e.parsed.Generation == head.Metadata.Generation {
 		return e
 	}
 	e.parsed = policy.Parse(stored.GetKind(), document, "")
 	ready := meta.FindStatusCondition(e.status.Conditions, v1alpha1.ConditionReady)
-	verified := ready != nil && ready.Status == "True" && ready.ObservedGeneration == e.parsed.Generation
-	if len(e.parsed.Problems) == 0 && !verified {
-		e.parsed.Problems = p.Verify(ctx, e.parsed)
-	}
-	if len(e.parsed.Problems) > 0 {
-		slog.Error("A stored policy is invalid, and is not applied", "policy", e.parsed.ID, "cause", e.parsed.Problems.ToAggregate())
-	}
+	e.verified = len(e.parsed.Problems) == 0 && ready != nil && ready.Status == "True" && ready.ObservedGeneration == e.parsed.Generation
 	return e
+}
+
+// verifyAll reports whether any entry still needed it.
+func (p *Policies) verifyAll(ctx context.Context, entries []entry) (needed bool) {
+	for i := range entries {
+		e := &entries[i]
+		if e.verified {
+			continue
+		}
+		if len(e.parsed.Problems) == 0 {
+			e.parsed = new(*e.parsed) // the first is in use
+			e.parsed.Problems = p.Verify(ctx, e.parsed)
+		}
+		if len(e.parsed.Problems) > 0 {
+			slog.Error("A stored policy is invalid, and is not applied", "policy", e.parsed.ID, "cause", e.parsed.Problems.ToAggregate())
+		}
+		e.verified, needed = true, true
+	}
+	return needed
 }
 
 // Verify is the package's Verify. If the API server will not check the policy, our own validation stands alone.

@@ -36,7 +36,7 @@ func (p *Policies) keepStatus(ctx context.Context) {
 		current := p.loaded.Load()
 		missing := p.missing(current.set)
 		for _, e := range current.entries {
-			if want := status(e, missing[e.used]); !equality.Semantic.DeepEqual(want, e.status) {
+			if want := status(e, missing[e.used]); e.verified && !equality.Semantic.DeepEqual(want, e.status) {
 				p.writeStatus(ctx, e, want)
 			}
 		}

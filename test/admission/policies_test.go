@@ -73,6 +73,18 @@ func TestChangesTakeEffectWithoutARestart(t *testing.T) {
 	eventually(t, team(""))
 }
 
+func TestAnnotationsAndFinalizersOfABadPolicyCanChange(t *testing.T) {
+	t.Parallel()
+	bad := parse(t, newNamespace(t), policyText("bad", "pods: {labels: {spark-role: x}}"))
+	bad.SetLabels(map[string]string{unvalidatedLabel: ""})
+	must(t, cluster.Client.Create(ctx, bad))
+	merge := func(patch string) error {
+		return cluster.Client.Patch(ctx, bad, client.RawPatch(client.Merge.Type(), []byte(patch)))
+	}
+	must(t, merge(`{"metadata":{"labels":null,"annotations":{"a":"b"},"finalizers":null}}`))
+	wantContains(t, fmt.Sprint(merge(`{"spec":{"priority":1}}`)), "spec.pods.labels[spark-role]")
+}
+
 func TestStatusListsWhatIsMissingWithinBounds(t *testing.T) {
 	t.Parallel()
 	var first string
