@@ -32,6 +32,8 @@ type Handlers struct {
 	Mutate, Validate http.Handler
 	// Ready passes once every policy is loaded.
 	Ready healthz.Checker
+	// Policies counts those that are loaded.
+	Policies func() int
 }
 
 // CacheOptions are the manager's.
@@ -56,6 +58,7 @@ func Setup(mgr manager.Manager, o Options) (Handlers, error) {
 			metrics:   newMetrics(metrics.Registry),
 		},
 		Validate: policyHandler{policies},
+		Policies: policies.Count,
 		Ready: func(*http.Request) error {
 			if policies.Set() == nil {
 				return errNotLoaded

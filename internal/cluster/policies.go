@@ -103,6 +103,9 @@ func (p *Policies) Set() *policy.Set {
 	return nil
 }
 
+// Count returns how many policies are loaded.
+func (p *Policies) Count() int { return len(cmp.Or(p.loaded.Load(), &snapshot{}).entries) }
+
 // HasRoom reports whether the bounds allow more policies and bytes. Either may be zero or less.
 func (p *Policies) HasRoom(policies, bytes int) bool {
 	current := p.loaded.Load()

@@ -8,11 +8,11 @@ import (
 	"runtime/metrics"
 )
 
-// Pace lets the Go runtime use floor bytes before it collects, or half again what is live if that is more.
+// Pace lets the Go runtime use floor bytes before it collects, or a third above what is live if that is more.
 // By default it collects each time a small heap doubles, which is hundreds of times a second under
 // load; a fixed limit would instead make it collect without pause once the live data nears it.
 // GOMEMLIMIT stays an upper bound, and with GOGC set nothing changes.
-func Pace(floor int64) {
+func Pace(floor func() int64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -22,7 +22,7 @@ func Pace(floor int64) {
 		// Stacks, per-processor caches and the runtime's own tables count against the limit too.
 		overhead := read("/memory/classes/total:bytes") - read("/memory/classes/heap/released:bytes") -
 			read("/memory/classes/heap/free:bytes") - read("/memory/classes/heap/objects:bytes")
-		debug.SetMemoryLimit(min(ceiling, max(floor, overhead+read("/gc/heap/live:bytes")*3/2)))
+		debug.SetMemoryLimit(min(ceiling, max(floor(), overhead+read("/gc/heap/live:bytes")*4/3)))
 		runtime.AddCleanup(new([32]byte), adjust, struct{}{}) // runs after the next collection
 	}
 	adjust(struct{}{})

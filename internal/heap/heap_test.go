@@ -10,7 +10,7 @@ import (
 func TestTheLimitFollowsWhatIsLive(t *testing.T) {
 	const floor, large = 32 << 20, 128 << 20
 	t.Setenv("GOGC", "")
-	Pace(floor)
+	Pace(func() int64 { return floor })
 	await := func(reached func(limit int64) bool) {
 		t.Helper()
 		for deadline := time.Now().Add(time.Minute); !reached(debug.SetMemoryLimit(-1)); runtime.GC() {
@@ -20,7 +20,7 @@ func TestTheLimitFollowsWhatIsLive(t *testing.T) {
 		}
 	}
 	held := make([]byte, large)
-	await(func(limit int64) bool { return limit > large*3/2 })
+	await(func(limit int64) bool { return limit > large*4/3 })
 	runtime.KeepAlive(held)
 	await(func(limit int64) bool { return limit == floor })
 }

@@ -47,7 +47,6 @@ func run(stop context.Context, o options) error {
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 
-	heap.Pace(28 << 20)
 	if os.Getenv("GOMAXPROCS") == "" { // each processor costs memory, and four answer more pods than an API server creates
 		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 4))
 	}
@@ -107,6 +106,8 @@ func wire(mgr manager.Manager, o options, server *server) error {
 	if err != nil {
 		return fmt.Errorf("watching policies (are the CRDs installed?): %w", err)
 	}
+	// Each policy makes a collection cost more, so each buys some room between collections.
+	heap.Pace(func() int64 { return 26<<20 + 16<<10*int64(handlers.Policies()) })
 	server.certificate = source.GetCertificate
 	server.prerequisites = func(r *http.Request) error {
 		_, err := source.GetCertificate(nil)

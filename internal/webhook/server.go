@@ -64,7 +64,7 @@ func (s *server) Start(ctx context.Context) error {
 		return nil
 	}
 	// HTTP/1.1 alone: the API server speaks it to Services, and it costs less than HTTP/2.
-	listener, err := tls.Listen("tcp", s.address, &tls.Config{GetCertificate: s.certificate, NextProtos: []string{"http/1.1"}})
+	listener, err := tls.Listen("tcp", s.address, &tls.Config{GetCertificate: s.certificate, NextProtos: []string{"http/1.1"}, DynamicRecordSizingDisabled: true})
 	if err != nil {
 		return fmt.Errorf("--webhook-bind-address: %w", err)
 	}

@@ -14,13 +14,14 @@ import (
 
 const budgetRemedy = "change the resources in the policy, or the namespace's bounds"
 
+func (r *run) unbounded() bool {
+	return len(r.Cluster.LimitRanges(r.namespace.Name))+len(r.quotas()) == 0 && r.pod.Spec.Resources == nil
+}
+
 // budget checks one resource of a changed container, and of the pod with it, against the namespace's
 // LimitRanges and quotas. It ignores how much of a quota is in use: that changes from pod to pod.
 func (r *run) budget(name corev1.ResourceName, container corev1.ResourceRequirements, spec *corev1.PodSpec) *obstacle {
 	ranges, quotas := r.Cluster.LimitRanges(r.namespace.Name), r.quotas()
-	if len(ranges)+len(quotas) == 0 && spec.Resources == nil {
-		return nil
-	}
 	pod, options := &corev1.Pod{Spec: *spec}, podresource.PodResourcesOptions{SkipPodLevelResources: true}
 	pod.Spec.InitContainers, pod.Spec.Containers = defaulted(spec.InitContainers, ranges), defaulted(spec.Containers, nil)
 	total := corev1.ResourceRequirements{Requests: podresource.PodRequests(pod, options), Limits: podresource.PodLimits(pod, options)}
@@ -71,11 +72,10 @@ func (r *run) quotas() []*corev1.ResourceQuota {
 
 // newContainerBudget checks a policy's container, with the resources that Kubernetes will fill in.
 func (r *run) newContainerBudget(want *corev1.Container) *obstacle {
-	ranges := r.Cluster.LimitRanges(r.namespace.Name)
-	if len(ranges)+len(r.quotas()) == 0 && r.pod.Spec.Resources == nil {
+	if r.unbounded() {
 		return nil
 	}
-	c := *want
+	c, ranges := *want, r.Cluster.LimitRanges(r.namespace.Name)
 	c.Resources = withDefaults(want.Resources, ranges)
 	spec := r.pod.Spec
 	spec.InitContainers = append(slices.DeleteFunc(slices.Clone(spec.InitContainers), func(have corev1.Container) bool { return have.Name == c.Name }), c)

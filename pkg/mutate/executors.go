@@ -23,6 +23,7 @@ func (r *run) executorRefusals(policies []*policy.Policy) []Note {
 	standIn.Labels[spark.RoleLabel] = string(spark.Executor)
 	standIn.Spec.Containers[0].SecurityContext = nil
 	executor := r.newRun(standIn, r.namespace)
+	defer executor.release()
 	executor.driverCreated = &time.Time{}
 	if !r.isRestricted() {
 		standIn.Spec.SecurityContext = nil

@@ -66,6 +66,7 @@ func (m *Mutator) Mutate(pod *corev1.Pod, namespace *corev1.Namespace, policies 
 		notes = append(notes, m.dryRun(pod.DeepCopy(), namespace, valid)...)
 	}
 	run := m.newRun(pod, namespace)
+	defer run.release()
 	run.admit(live)
 	result := Result{Applied: run.applied, Notes: append(run.notes, notes...), Refusals: run.refusals}
 	if len(result.Refusals) == 0 {
@@ -83,6 +84,7 @@ func isDryRun(p *policy.Policy, namespace *corev1.Namespace) bool {
 // dryRun applies every policy to a copy, so that a dry run is judged among the policies that it would meet.
 func (m *Mutator) dryRun(pod *corev1.Pod, namespace *corev1.Namespace, policies []*policy.Policy) []Note {
 	run := m.newRun(pod, namespace)
+	defer run.release()
 	run.noteEverything = true
 	run.admit(policies)
 	notes := slices.DeleteFunc(append(run.refusals, run.notes...), func(n Note) bool { return !isDryRun(n.Policy, namespace) })

@@ -22,8 +22,10 @@ func (p *patch) size() int { return p.text.Len() }
 func (p *patch) begin(op, path string) {
 	opening := `,{"op":"`
 	if p.encoder == nil {
-		p.text.Grow(3 << 10)
-		p.encoder, opening = json.NewEncoder(&p.text), `[{"op":"`
+		p.encoder = json.NewEncoder(&p.text)
+	}
+	if p.size() == 0 {
+		opening = `[{"op":"`
 	}
 	for _, part := range [...]string{opening, op, `","path":"`, path, `"`} {
 		p.text.WriteString(part)
@@ -40,7 +42,7 @@ func (p *patch) finish() []byte {
 		return nil
 	}
 	p.text.WriteByte(']')
-	return p.text.Bytes()
+	return bytes.Clone(p.text.Bytes())
 }
 
 func write[T any](p *patch, op, path string, value *T) {

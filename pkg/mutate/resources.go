@@ -70,6 +70,9 @@ func (r *run) resourceObstacle(name corev1.ResourceName, after corev1.ResourceRe
 	if extended := strings.Contains(string(name), "/") || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix); extended && !request.Equal(limit) {
 		return &obstacle{"the request and the limit of this resource must be equal", remedy}
 	}
+	if r.unbounded() {
+		return nil
+	}
 	spec := r.pod.Spec
 	spec.Containers = slices.Clone(spec.Containers)
 	spec.Containers[slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == r.main.Name })].Resources = after

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,17 +28,34 @@ type run struct {
 	main     *corev1.Container
 	mainPath string
 
-	patch   patch
-	claims  map[slot]*policy.Policy
-	applied []*policy.Policy
-	// written are the slots that this run has filled, whose values are not the pod's own.
-	written  []slot
+	*workspace
+	applied  []*policy.Policy
 	notes    []Note
 	refusals []Note
 	// blocked is whether this round met an obstacle, which a later step of it may have removed.
 	blocked        bool
 	noteEverything bool
 	driverCreated  *time.Time
+}
+
+// workspace is the part of a run that grows. Reusing it saves a third of what a large policy allocates.
+type workspace struct {
+	patch  patch
+	claims map[slot]*policy.Policy
+	// written are the slots that this run has filled, whose values are not the pod's own.
+	written []slot
+}
+
+var workspaces = sync.Pool{New: func() any { return &workspace{claims: map[slot]*policy.Policy{}} }}
+
+func (w *workspace) release() {
+	const largestKept = 64 << 10
+	if w.patch.size() <= largestKept {
+		w.patch.text.Reset()
+		clear(w.claims)
+		w.written = w.written[:0]
+		workspaces.Put(w)
+	}
 }
 
 // layer is one section of one policy.
@@ -48,8 +66,10 @@ type layer struct {
 	sections []*v1alpha1.RoleFields
 }
 
+// newRun begins a run, which the caller releases.
 func (m *Mutator) newRun(pod *corev1.Pod, namespace *corev1.Namespace) *run {
 	r := &run{Mutator: m, pod: pod, namespace: namespace, role: spark.RoleOf(pod.Labels), selfMade: spark.SelfMadeDriver(pod)}
+	r.workspace = workspaces.Get().(*workspace)
 	if i := spark.Container(pod); i >= 0 {
 		r.main, r.mainPath = &pod.Spec.Containers[i], "/spec/containers/"+strconv.Itoa(i)
 	} else {
@@ -95,7 +115,8 @@ func (r *run) apply(policies []*policy.Policy) {
 func (r *run) settle(layers []layer) {
 	earlier := len(r.notes)
 	for range maxRounds {
-		r.claims, r.refusals, r.blocked = make(map[slot]*policy.Policy, 8), nil, false
+		clear(r.claims)
+		r.refusals, r.blocked = nil, false
 		r.notes = append(r.notes[:earlier], slices.DeleteFunc(r.notes[earlier:], func(n Note) bool { return !n.Kind.isChange() })...)
 		before := r.patch.size()
 		for _, l := range layers { // first, since the account brings pull secrets that others add to
@@ -142,10 +163,9 @@ func (r *run) selection(policies []*policy.Policy) []*policy.Policy {
 func (r *run) labelsUnder(policies []*policy.Policy) map[string]string {
 	pod := &corev1.Pod{ObjectMeta: r.pod.ObjectMeta}
 	pod.Labels = maps.Clone(pod.Labels)
-	trial := run{
-		Mutator: r.Mutator, pod: pod, namespace: r.namespace, role: r.role, selfMade: r.selfMade,
-		claims: map[slot]*policy.Policy{}, driverCreated: r.driverCreated,
-	}
+	trial := r.newRun(pod, r.namespace)
+	defer trial.release()
+	trial.selfMade, trial.driverCreated = r.selfMade, r.driverCreated
 	for _, l := range r.layers(policies) {
 		trial.labels(l)
 	}

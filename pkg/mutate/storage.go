@@ -164,7 +164,8 @@ func (r *run) scratch(l layer) {
 		return
 	}
 	found := false
-	for i, v := range r.pod.Spec.Volumes {
+	for i := range r.pod.Spec.Volumes {
+		v := &r.pod.Spec.Volumes[i]
 		if !strings.HasPrefix(v.Name, localDirPrefix) {
 			continue
 		}
