@@ -5,6 +5,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -18,6 +19,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -76,13 +79,18 @@ func (c *Cluster) start() (err error) {
 	if c.Dir, err = os.MkdirTemp("", "sparkwarden-"); err != nil {
 		return err
 	}
+	token, tokens := rand.Text(), filepath.Join(c.Dir, "tokens.csv")
+	if err = os.WriteFile(tokens, []byte(token+",admin,admin,system:masters\n"), 0o600); err != nil {
+		return err
+	}
+	c.Env.ControlPlane.GetAPIServer().Configure().Set("token-auth-file", tokens)
 	if c.Config, err = c.Env.Start(); err != nil {
 		return err
 	}
 	c.Config.QPS = -1
 	c.Config.WarningHandler = rest.NoWarnings{}
 	c.Kubeconfig = filepath.Join(c.Dir, "kubeconfig")
-	if err = errors.Join(v1alpha1.AddToScheme(scheme.Scheme), os.WriteFile(c.Kubeconfig, c.Env.KubeConfig, 0o600)); err != nil {
+	if err = errors.Join(v1alpha1.AddToScheme(scheme.Scheme), c.writeKubeconfig(token)); err != nil {
 		return err
 	}
 	if c.Clientset, err = kubernetes.NewForConfig(c.Config); err != nil {
@@ -90,6 +98,18 @@ func (c *Cluster) start() (err error) {
 	}
 	c.Client, err = client.NewWithWatch(c.Config, client.Options{})
 	return err
+}
+
+// writeKubeconfig uses a token, since spark-submit cannot read the elliptic-curve key of envtest's client certificate.
+func (c *Cluster) writeKubeconfig(token string) error {
+	config, err := clientcmd.Load(c.Env.KubeConfig)
+	if err != nil {
+		return err
+	}
+	for name := range config.AuthInfos {
+		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: token}
+	}
+	return clientcmd.WriteToFile(*config, c.Kubeconfig)
 }
 
 // Stop ends the API server and etcd, and removes their files.
