@@ -40,6 +40,11 @@ func TestSelection(t *testing.T) {
 			has:      texts{"'team':'unknown'", "'a@1'"},
 		},
 		{
+			name:     "and a lower policy does not take that label back",
+			policies: texts{"podSelector: {matchExpressions: [{key: team, operator: DoesNotExist}]}, pods: {labels: {team: first}}", "pods: {labels: {team: second}}"},
+			has:      texts{"'team':'first'"}, notes: texts{"a wins"},
+		},
+		{
 			name: "dry run", with: "spec: {nodeSelector: {k: pod}}",
 			policies: texts{"dryRun: true, mode: Enforce, pods: {nodeSelector: {k: new}, serviceAccountName: absent}, monitoring: {exposeDriverMetrics: true}", "pods: {labels: {live: one}}"},
 			has:      texts{"'k':'pod'", "'live':'one'", "policies':'b@1'"}, lacks: texts{"sparkwarden-agent"},

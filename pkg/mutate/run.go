@@ -42,7 +42,7 @@ type run struct {
 type workspace struct {
 	patch  patch
 	claims map[slot]*policy.Policy
-	// written are the slots that this run has filled, whose values are not the pod's own.
+	// written are the slots that the selected policies have filled, whose values are not the pod's own.
 	written []slot
 }
 
@@ -114,6 +114,7 @@ func (r *run) apply(policies []*policy.Policy) {
 // settle repeats while a step may have cleared another's way. Only the last round's obstacles count.
 func (r *run) settle(layers []layer) {
 	earlier := len(r.notes)
+	r.written = r.written[:0] // what other policies wrote before is the pod's own by now, as it would be in a second admission
 	for range maxRounds {
 		clear(r.claims)
 		r.refusals, r.blocked = nil, false

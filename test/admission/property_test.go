@@ -32,7 +32,7 @@ func TestProperties(t *testing.T) {
 	facts := watchFacts(t)
 	mutator := &mutate.Mutator{Cluster: facts, Agent: mutate.Agent{Image: "agent", PullSecrets: []string{"agent"}}}
 	tried, patched, failures := 0, 0, 0
-	seeds := []int{1421, 5077, 20952, 24121} // each of these has found a fault
+	seeds := []int{1421, 5077, 10744, 20952, 24121} // each of these has found a fault
 	for seed := range cases {
 		seeds = append(seeds, seed)
 	}
