@@ -16,6 +16,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -27,6 +28,12 @@ import (
 
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
 )
+
+// Once, since clusters start while the clients of others read the scheme.
+func init() {
+	log.SetLogger(logr.Discard())
+	utilruntime.Must(v1alpha1.AddToScheme(scheme.Scheme))
+}
 
 // Cluster is an API server with the policy CRDs and the default admission plugins. It has no
 // controllers and no node: nothing is scheduled or collected, and tests write pod status themselves.
@@ -50,7 +57,6 @@ func Path(elements ...string) string {
 
 // Start starts a cluster. Each configure function may change its flags first.
 func Start(configure ...func(*envtest.Environment)) (*Cluster, error) {
-	log.SetLogger(logr.Discard())
 	existing := false // whatever USE_EXISTING_CLUSTER says
 	env := &envtest.Environment{
 		UseExistingCluster:       &existing,
@@ -90,7 +96,7 @@ func (c *Cluster) start() (err error) {
 	c.Config.QPS = -1
 	c.Config.WarningHandler = rest.NoWarnings{}
 	c.Kubeconfig = filepath.Join(c.Dir, "kubeconfig")
-	if err = errors.Join(v1alpha1.AddToScheme(scheme.Scheme), c.writeKubeconfig(token)); err != nil {
+	if err = c.writeKubeconfig(token); err != nil {
 		return err
 	}
 	if c.Clientset, err = kubernetes.NewForConfig(c.Config); err != nil {
