@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 
-	"github.com/sparkwarden/sparkwarden/internal/cluster"
 	"github.com/sparkwarden/sparkwarden/pkg/mutate"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
@@ -100,7 +99,7 @@ func (h *podHandler) refuse(pod *corev1.Pod, refusals []mutate.Note, dryRun bool
 	if !dryRun {
 		// A refused executor never exists, so its user looks at the driver.
 		about := &corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
-		if driver := cluster.OwnerPod(pod); driver != nil {
+		if driver := spark.OwnerPod(pod); driver != nil {
 			about.Name, about.UID = driver.Name, driver.UID
 		}
 		const maxEventBytes = 1024

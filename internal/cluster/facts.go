@@ -127,7 +127,7 @@ func (f *Facts) DriverCreated(namespace string, executor *corev1.Pod) time.Time 
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
 	var which client.ListOption = client.MatchingLabels{spark.RoleLabel: string(spark.Driver), spark.AppIDLabel: executor.Labels[spark.AppIDLabel]}
-	if owner := OwnerPod(executor); owner != nil {
+	if owner := spark.OwnerPod(executor); owner != nil {
 		which = client.MatchingFields{metav1.ObjectNameField: owner.Name}
 	}
 	var drivers corev1.PodList
@@ -141,14 +141,4 @@ func (f *Facts) DriverCreated(namespace string, executor *corev1.Pod) time.Time 
 		}
 	}
 	return newest
-}
-
-// OwnerPod returns the pod that owns an executor, if one does.
-func OwnerPod(executor *corev1.Pod) *metav1.OwnerReference {
-	for i, owner := range executor.OwnerReferences {
-		if owner.Kind == "Pod" {
-			return &executor.OwnerReferences[i]
-		}
-	}
-	return nil
 }

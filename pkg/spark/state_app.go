@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -18,10 +19,8 @@ type Ties struct {
 // TiesOf reads a pod's ties. Executors whose ties lead to no driver pod are one app for each value of App.
 func TiesOf(pod *corev1.Pod) Ties {
 	var ties Ties
-	for _, owner := range pod.OwnerReferences {
-		if owner.Kind == "Pod" {
-			ties.Owner = owner.UID
-		}
+	if owner := OwnerPod(pod); owner != nil {
+		ties.Owner = owner.UID
 	}
 	if id := pod.Labels[AppIDLabel]; id != "" {
 		ties.App = pod.Namespace + "/" + id
@@ -29,6 +28,16 @@ func TiesOf(pod *corev1.Pod) Ties {
 		ties.App = pod.Namespace + "/" + string(ties.Owner)
 	}
 	return ties
+}
+
+// OwnerPod returns the pod that owns an executor, if one does.
+func OwnerPod(executor *corev1.Pod) (found *metav1.OwnerReference) {
+	for i, owner := range executor.OwnerReferences {
+		if owner.Kind == "Pod" {
+			found = &executor.OwnerReferences[i]
+		}
+	}
+	return found
 }
 
 // StragglerTime is how long after a driver's end a new executor with its app id is still its own.
