@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -10,18 +12,24 @@ import (
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 )
 
-// ListPolicies reads the cluster policies and those of a namespace, or of all if it is "". With an
-// error it still returns those that it could read.
-func ListPolicies(ctx context.Context, api client.Reader, namespace string) (policies []*policy.Policy, err error) {
+// Stored is a policy as the cluster has it.
+type Stored struct {
+	Policy *policy.Policy `json:"-"`
+	Status v1alpha1.PolicyStatus
+}
+
+// ListPolicies reads the cluster policies and those of a namespace, or of all if it is "". With an error it
+// still returns those that it could read. It lists untyped, since one policy that our types cannot hold would fail the whole list.
+func ListPolicies(ctx context.Context, api client.Reader, namespace string) (policies []Stored, err error) {
 	for _, kind := range []string{v1alpha1.KindClusterSparkPolicy, v1alpha1.KindSparkPolicy} {
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-		if listErr := api.List(ctx, list, client.InNamespace(namespace)); listErr != nil {
-			err = listErr
-		}
+		err = errors.Join(err, api.List(ctx, list, client.InNamespace(namespace)))
 		for i := range list.Items {
 			document, _ := list.Items[i].MarshalJSON() // it came from JSON
-			policies = append(policies, policy.Parse(kind, document, ""))
+			stored := Stored{Policy: policy.Parse(kind, document, "")}
+			err = errors.Join(err, json.Unmarshal(document, &stored))
+			policies = append(policies, stored)
 		}
 	}
 	return policies, err

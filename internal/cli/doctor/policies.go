@@ -3,8 +3,6 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,11 +12,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
+	"github.com/sparkwarden/sparkwarden/internal/cluster"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 )
 
@@ -84,12 +82,13 @@ func (d *doctor) checkNamespace(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) checkPolicies(ctx context.Context) (string, error) {
-	statuses := map[*policy.Policy]v1alpha1.PolicyStatus{}
-	err := errors.Join(
-		d.readPolicies(ctx, v1alpha1.KindClusterSparkPolicy, statuses),
-		d.readPolicies(ctx, v1alpha1.KindSparkPolicy, statuses))
+	stored, err := cluster.ListPolicies(ctx, d.client, d.scope)
 	if meta.IsNoMatchError(err) {
 		return "", skipped("needs the CRDs")
+	}
+	statuses := map[*policy.Policy]v1alpha1.PolicyStatus{}
+	for _, s := range stored {
+		statuses[s.Policy] = s.Status
 	}
 	relevant := slices.SortedFunc(maps.Keys(statuses), policy.Compare)
 	d.inUse = policy.NewSet(slices.DeleteFunc(slices.Clone(relevant), func(p *policy.Policy) bool {
@@ -110,24 +109,6 @@ func (d *doctor) checkPolicies(ctx context.Context) (string, error) {
 		names = append(names, p.ID)
 	}
 	return "in use: " + cmp.Or(some(names), "none"), err
-}
-
-// readPolicies reads untyped objects, since one stored policy that our types cannot hold would fail the whole list.
-func (d *doctor) readPolicies(ctx context.Context, kind string, statuses map[*policy.Policy]v1alpha1.PolicyStatus) error {
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-	if err := d.client.List(ctx, list, client.InNamespace(d.scope)); err != nil {
-		return err
-	}
-	for _, item := range list.Items {
-		var stored struct{ Status v1alpha1.PolicyStatus }
-		document, err := item.MarshalJSON()
-		if err := errors.Join(err, json.Unmarshal(document, &stored)); err != nil {
-			return err
-		}
-		statuses[policy.Parse(kind, document, item.GetNamespace())] = stored.Status
-	}
-	return nil
 }
 
 func (d *doctor) checkStatus(p *policy.Policy, status v1alpha1.PolicyStatus) {

@@ -74,8 +74,8 @@ func (p *preview) joinPolicies(ctx context.Context, api client.Client, in *input
 		p.say("assumed: no further policies are stored: %v", err)
 	}
 	for _, other := range stored {
-		if i := slices.IndexFunc(in.policies[:len(in.files)], func(own *policy.Policy) bool { return own.ID == other.ID }); i < 0 {
-			in.policies = append(in.policies, other)
+		if _, replaced := in.files[other.Policy.ID]; !replaced {
+			in.policies = append(in.policies, other.Policy)
 		}
 	}
 	return errors.Join(problems...)
