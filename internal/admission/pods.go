@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/mutate"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
@@ -44,7 +45,7 @@ type lookup interface {
 }
 
 type podHandler struct {
-	agent    *mutate.Agent
+	agent    *agentpod.Source
 	policies func() *policy.Set
 	lookup   func(r *http.Request, start time.Time) lookup
 	events   events.EventRecorder

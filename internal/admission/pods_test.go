@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/tools/events"
 
 	"github.com/sparkwarden/sparkwarden/internal/manifest"
-	"github.com/sparkwarden/sparkwarden/pkg/mutate"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/test/recorded"
 )
@@ -59,14 +59,14 @@ func newHandler(t testing.TB, files ...string) *podHandler {
 	}
 	set := policy.NewSet(policies)
 	return &podHandler{
-		agent:    &mutate.Agent{Image: "agent"},
+		agent:    &agentpod.Source{Image: "agent"},
 		policies: func() *policy.Set { return set }, events: &events.FakeRecorder{}, metrics: newMetrics(prometheus.NewRegistry()),
 		lookup: func(*http.Request, time.Time) lookup { return plainCluster{} },
 	}
 }
 
 func (plainCluster) Namespace(name string) (*corev1.Namespace, error) {
-	namespace := mutate.BareNamespace(name)
+	namespace := policy.BareNamespace(name)
 	if name == "strict" {
 		namespace.Labels["pod-security.kubernetes.io/enforce"] = "restricted"
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/sparkwarden/sparkwarden/internal/cluster"
 	"github.com/sparkwarden/sparkwarden/internal/policystore"
-	"github.com/sparkwarden/sparkwarden/pkg/mutate"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 )
 
 var errNotLoaded = errors.New("the policies are not loaded yet; if that lasts, see that the CRDs are installed")
@@ -28,7 +28,7 @@ type Handlers struct {
 
 // NewHandlers answers from a store and facts. The store must not start before the facts and the agent are complete.
 // The namespace is the webhook's own.
-func NewHandlers(api client.Writer, store *policystore.Store, facts *cluster.Facts, recorder events.EventRecorder, agent *mutate.Agent, namespace string) Handlers {
+func NewHandlers(api client.Writer, store *policystore.Store, facts *cluster.Facts, recorder events.EventRecorder, agent *agentpod.Source, namespace string) Handlers {
 	pods := &podHandler{
 		agent:    agent,
 		policies: store.Set,

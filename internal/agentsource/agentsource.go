@@ -1,4 +1,4 @@
-// Package agentsource turns the webhook's agent flags, and the cluster's facts that they need, into a mutate.Agent.
+// Package agentsource turns the webhook's agent flags, and the cluster's facts that they need, into a agentpod.Source.
 package agentsource
 
 import (
@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sparkwarden/sparkwarden/internal/informer"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/conflict"
-	"github.com/sparkwarden/sparkwarden/pkg/mutate"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
@@ -24,7 +24,7 @@ const patience = 10 * time.Second
 // Source holds the agent that pods get.
 type Source struct {
 	// Agent is complete once Sync has returned true.
-	Agent mutate.Agent
+	Agent agentpod.Source
 
 	api       client.WithWatch
 	namespace string
@@ -33,7 +33,7 @@ type Source struct {
 
 // New returns a source that has not started. The namespace is the webhook's own.
 func New(api client.WithWatch, namespace string, o Options) *Source {
-	return &Source{api: api, namespace: namespace, options: o, Agent: mutate.Agent{
+	return &Source{api: api, namespace: namespace, options: o, Agent: agentpod.Source{
 		Image: o.image, PullPolicy: corev1.PullPolicy(o.pullPolicy), PullSecrets: o.pullSecrets, ImageVolume: o.delivery == ImageVolume,
 	}}
 }

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/sparkwarden/sparkwarden/internal/agentsource"
-	"github.com/sparkwarden/sparkwarden/pkg/mutate"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 	"github.com/sparkwarden/sparkwarden/test/harness"
 )
@@ -52,7 +52,7 @@ func leastRights(t *testing.T, cluster *harness.Cluster) client.WithWatch {
 	return api
 }
 
-func synced(t *testing.T, api client.WithWatch, args ...string) mutate.Agent {
+func synced(t *testing.T, api client.WithWatch, args ...string) agentpod.Source {
 	var options agentsource.Options
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	options.AddFlags(flags)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sparkwarden/sparkwarden/internal/informer"
 	"github.com/sparkwarden/sparkwarden/pkg/mutate"
+	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
@@ -83,7 +84,7 @@ func (l *Lookup) Namespace(name string) (*corev1.Namespace, error) {
 	namespace := &corev1.Namespace{}
 	err := l.get(l.deadline, client.ObjectKey{Name: name}, namespace)
 	if apierrors.IsNotFound(err) {
-		return mutate.BareNamespace(name), nil
+		return policy.BareNamespace(name), nil
 	}
 	if arrived := l.facts.Namespaces.Get("", name); arrived != nil {
 		return arrived, nil

@@ -10,22 +10,36 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
-// Entrypoints sort an executor's SPARK_JAVA_OPT_n as numbers or as text. From FirstExecutorOption on comes last both ways.
+// Entrypoints sort an executor's SPARK_JAVA_OPT_n as numbers or as text. From firstExecutorOption on comes last both ways.
 const (
-	ExecutorPrefix      = "SPARK_JAVA_OPT_"
-	FirstExecutorOption = 99990
+	executorPrefix      = "SPARK_JAVA_OPT_"
+	firstExecutorOption = 99990
 )
 
 // AddToExecutor gives each option a variable of its own.
 func AddToExecutor(c *corev1.Container, options []string) {
-	for n := FirstExecutorOption; len(options) > 0; n++ {
-		if name := ExecutorPrefix + strconv.Itoa(n); variable(c, name) < 0 {
+	for n := firstExecutorOption; len(options) > 0; n++ {
+		if name := executorPrefix + strconv.Itoa(n); variable(c, name) < 0 {
 			c.Env, options = append(c.Env, corev1.EnvVar{Name: name, Value: spark.Literal(options[0])}), options[1:]
 		}
 	}
+}
+
+// OfExecutor returns the option with a key that the JVM gets last, as its variable spells it, or "".
+func OfExecutor(c *corev1.Container, key string) (option string) {
+	last, key := -1, spark.Literal(key)
+	for _, v := range c.Env {
+		if suffix, isOption := strings.CutPrefix(v.Name, executorPrefix); isOption && policy.JavaOptionKey(&v.Value) == key {
+			if position, _ := strconv.Atoi(suffix); position >= last {
+				option, last = v.Value, position
+			}
+		}
+	}
+	return option
 }
 
 // Route is a way to a driver's JVM: the arguments of a java command, or a variable.

@@ -61,7 +61,7 @@ func executorImage(l *v1alpha1.Limits, conf map[string]string) []Breach {
 		key = spark.ImageKey
 	}
 	if image := strings.TrimSpace(conf[key]); image != "" && !spark.IsReference(image) && !AllowsImage(l, image) {
-		return []Breach{ForeignImage(l, image, "its executor", key)}
+		return []Breach{foreignImage(l, image, "its executor", key)}
 	}
 	return nil
 }

@@ -7,10 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// CameWithJob reports whether the pod's creator listed a container, and no webhook added it. The API server
+// cameWithJob reports whether the pod's creator listed a container, and no webhook added it. The API server
 // records that before it calls any. Without that record every container counts, and so does each of the
 // Kubeflow operator's pods, whose webhook adds the application's own.
-func CameWithJob(pod *corev1.Pod, container string) bool {
+func cameWithJob(pod *corev1.Pod, container string) bool {
 	recorded := false
 	for _, entry := range pod.ManagedFields {
 		var fields struct {

@@ -92,8 +92,8 @@ func AllowsImage(l *v1alpha1.Limits, image string) bool {
 	return len(l.Images) == 0 || slices.ContainsFunc(l.Images, func(pattern string) bool { return matches(pattern, image) })
 }
 
-// ForeignImage is the breach of an image that is not allowed. whose and where say what has it, and what sets it.
-func ForeignImage(l *v1alpha1.Limits, image, whose, where string) Breach {
+// foreignImage is the breach of an image that is not allowed. whose and where say what has it, and what sets it.
+func foreignImage(l *v1alpha1.Limits, image, whose, where string) Breach {
 	return Breach{fmt.Sprintf("limits.images=%.300s", strings.Join(l.Images, ",")), fmt.Sprintf("%s has the image %.300q; change %s", whose, image, where)}
 }
 

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/sparkwarden/sparkwarden/pkg/conflict"
+	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
 const tokenPath = "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -51,7 +52,7 @@ func switchAccount(p *pod, old, account *corev1.ServiceAccount) {
 		return
 	}
 	isToken := func(name string) bool { return strings.HasPrefix(name, "kube-api-access-") }
-	for c := range p.containers {
+	for c := range spark.Containers(&p.Spec) {
 		c.VolumeMounts = slices.DeleteFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return isToken(m.Name) })
 	}
 	p.Spec.Volumes = slices.DeleteFunc(p.Spec.Volumes, func(v corev1.Volume) bool { return isToken(v.Name) })

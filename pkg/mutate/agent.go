@@ -12,12 +12,6 @@ import (
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
-// AgentName names the agent's volume, and the init container that fills it.
-const AgentName = agentpod.Name
-
-// Agent says where pods get the agent from.
-type Agent = agentpod.Source
-
 // agent adds all that the agent needs, or nothing.
 func agent(p *pod, selected []*policy.Policy) []*setting {
 	by := agentpod.AskedBy(p.role, selected)
@@ -78,7 +72,7 @@ func addAgent(p *pod, by *policy.Policy, settings *v1alpha1.Prometheus) {
 		p.Spec.InitContainers = append(p.Spec.InitContainers, p.Agent.Installer(p.main, p.namespace, tokenPath))
 	}
 	for _, name := range p.Agent.PullSecrets {
-		if find(p.Spec.ImagePullSecrets, policy.PullSecretKey, name) == nil {
+		if policy.Find(p.Spec.ImagePullSecrets, policy.PullSecretKey, name) == nil {
 			p.Spec.ImagePullSecrets = append(p.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/sparkwarden/sparkwarden/pkg/conflict"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
+	"github.com/sparkwarden/sparkwarden/pkg/storage"
 )
 
 // filesVolume holds the files of a pod that has no conf volume to put them in.
@@ -27,39 +28,39 @@ func confFiles(p *pod, selected []*policy.Policy) (settings []*setting) {
 // confFile puts the content into an annotation, and that into Spark's conf volume or a mount of its own.
 func confFile(p *pod, from *policy.Policy, name string) *setting {
 	annotation, content := policy.ConfFileAnnotation+name, from.Spec.ConfFiles[name]
-	dir, stated := confDir(p)
+	dir, stated := p.storage.ConfDir()
 	mount := corev1.VolumeMount{Name: filesVolume, MountPath: path.Join(dir, name), SubPath: name, ReadOnly: true}
-	mounted := func() *corev1.VolumeMount { return find(p.main.VolumeMounts, policy.MountKey, mount.MountPath) }
+	mounted := func() *corev1.VolumeMount { return p.storage.Mount(mount.MountPath) }
 	s := &setting{key: key{field: "confFiles", name: name}, from: section{policy: from}, inMain: true}
 	s.compare = func() comparison {
-		conf, own := confVolume(p), mounted()
+		conf, own := p.storage.ConfVolume(), mounted()
 		have, present := p.Annotations[annotation]
-		if own != nil && own.Name == filesVolume || own == nil && conf != nil && projectsFile(conf, name) {
+		if own != nil && own.Name == filesVolume || own == nil && conf != nil && storage.ProjectsFile(conf, name) {
 			return comparisonOf(present && have == content, false)
 		}
 		// Spark copies the driver's files to its executors, ours among them, so there the driver's note is enough.
-		listed, isCopy := conf != nil && listsFile(conf, name), p.role == spark.Executor
+		listed, isCopy := conf != nil && storage.ListsFile(conf, name), p.role == spark.Executor
 		return comparisonOf(listed && isCopy && !from.Enforces(), own == nil && (!listed || isCopy))
 	}
 	s.check = func() *conflict.Conflict {
 		found := conflict.Annotation(p.Pod, annotation, content, 3*maxRecordBytes)
-		if found == nil && confVolume(p) == nil && mounted() == nil {
+		if found == nil && p.storage.ConfVolume() == nil && mounted() == nil {
 			return mountConflict(p, &mount, &corev1.Volume{Name: filesVolume})
 		}
 		return found
 	}
 	s.write = func() {
 		setKey(&p.Annotations, annotation, content)
-		conf, own := confVolume(p), mounted()
+		conf, own := p.storage.ConfVolume(), mounted()
 		if own != nil && own.Name != filesVolume || conf == nil {
-			if p.volume(filesVolume) == nil {
+			if p.storage.Volume(filesVolume) == nil {
 				p.Spec.Volumes = append(p.Spec.Volumes, corev1.Volume{Name: filesVolume})
 			}
-			conf = p.volume(filesVolume)
+			conf = p.storage.Volume(filesVolume)
 			conf.Projected = cmp.Or(conf.Projected, &corev1.ProjectedVolumeSource{})
 			p.main.VolumeMounts = append(slices.DeleteFunc(p.main.VolumeMounts, func(m corev1.VolumeMount) bool { return policy.MountKey(&m) == mount.MountPath }), mount)
 		}
-		if projectFile(conf, annotationFile(name, annotation), from.Enforces()); !stated {
+		if storage.ProjectFile(conf, storage.AnnotationFile(name, annotation), from.Enforces()); !stated {
 			p.note(s, Caution, "it is in "+dir+", where it hides any that the image has; if Spark's conf folder is elsewhere, set SPARK_CONF_DIR on the container")
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/sparkwarden/sparkwarden/pkg/patch"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 )
 
@@ -15,9 +16,9 @@ func env(p *pod, s section) []*setting {
 	return mergeList(s, "env", &p.main.Env, s.Env, listRule[corev1.EnvVar]{
 		inMain: true, key: policy.EnvKey,
 		same: func(have, want *corev1.EnvVar) bool { // Kubernetes puts defaults into valueFrom
-			return have.Value == want.Value && (have.ValueFrom == nil) == (want.ValueFrom == nil) && (want.ValueFrom == nil || covers(have, want))
+			return have.Value == want.Value && (have.ValueFrom == nil) == (want.ValueFrom == nil) && (want.ValueFrom == nil || patch.Covers(have, want))
 		},
-		prepare: s.variable,
+		prepare: s.policy.Variable,
 	})
 }
 
@@ -28,9 +29,9 @@ func envFrom(p *pod, s section) []*setting {
 	}
 	added := 0
 	return mergeList(s, "envFrom", &p.main.EnvFrom, s.EnvFrom, listRule[corev1.EnvFromSource]{
-		inMain: true, key: policy.EnvFromKey, prepare: s.variableSource,
+		inMain: true, key: policy.EnvFromKey, prepare: s.policy.VariableSource,
 		same: func(have, want *corev1.EnvFromSource) bool {
-			return equal(have, want) || equal(*have, s.variableSource(want))
+			return equal(have, want) || equal(*have, s.policy.VariableSource(want))
 		},
 		position: func() int {
 			if added++; !s.policy.Enforces() {

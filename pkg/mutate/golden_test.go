@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/mutate"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
@@ -61,7 +62,7 @@ type testCase struct {
 }
 
 func read(t *testing.T, file string) *testCase {
-	c := &testCase{namespace: mutate.BareNamespace("run"), accounts: map[string]*corev1.ServiceAccount{}}
+	c := &testCase{namespace: policy.BareNamespace("run"), accounts: map[string]*corev1.ServiceAccount{}}
 	for text := range strings.SplitSeq(string(must(os.ReadFile(file))), "\n---\n") {
 		document := must(yaml.YAMLToJSONStrict([]byte(text)))
 		switch object := decode[corev1.ServiceAccount](document); object.Kind {
@@ -93,7 +94,7 @@ func read(t *testing.T, file string) *testCase {
 
 // result is the refusals, or what the patch changes in the pod.
 func (c *testCase) result(t *testing.T) string {
-	mutator, set := mutate.Mutator{Cluster: c, Agent: mutate.Agent{Image: "agent"}}, policy.NewSet(c.policies)
+	mutator, set := mutate.Mutator{Cluster: c, Agent: agentpod.Source{Image: "agent"}}, policy.NewSet(c.policies)
 	result := mutator.Mutate(decode[corev1.Pod](c.pod), c.namespace, set)
 	if len(result.Refusals) > 0 {
 		return "Refused:\n" + strings.Join(mutate.Lines(result.Refusals), "\n") + "\n"

@@ -11,6 +11,7 @@ import (
 	"github.com/sparkwarden/sparkwarden/pkg/javaopts"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
+	"github.com/sparkwarden/sparkwarden/pkg/storage"
 )
 
 const (
@@ -46,7 +47,7 @@ func deliverJavaOptions(p *pod, selected []*policy.Policy) {
 			p.caution(selected[0], "JVM options", "if ConfigMap "+conf.ConfigMap.Name+" has a key java-opts, that takes their place")
 		}
 		setKey(&p.Annotations, v1alpha1.JavaOptionsAnnotation, javaopts.Prepend(p.Annotations[v1alpha1.JavaOptionsAnnotation], "\n", lines))
-		projectFile(conf, annotationFile(javaOptsFile, v1alpha1.JavaOptionsAnnotation), false)
+		storage.ProjectFile(conf, storage.AnnotationFile(javaOptsFile, v1alpha1.JavaOptionsAnnotation), false)
 	}
 	addWords(p, selected[0], route, words)
 }
@@ -78,12 +79,12 @@ func (p *pod) caution(by *policy.Policy, field, cause string) {
 func hasJavaOption(p *pod, option string) bool {
 	conf := optionsVolume(p)
 	return slices.Contains(p.javaOptions, option) || javaopts.Has(p.main, option) ||
-		conf != nil && projectsFile(conf, javaOptsFile) && javaopts.HasPart(p.Annotations[v1alpha1.JavaOptionsAnnotation], "\n", javaopts.Quote(option))
+		conf != nil && storage.ProjectsFile(conf, javaOptsFile) && javaopts.HasPart(p.Annotations[v1alpha1.JavaOptionsAnnotation], "\n", javaopts.Quote(option))
 }
 
 // optionsVolume returns the volume that can take our java-opts file, or nil.
 func optionsVolume(p *pod) *corev1.Volume {
-	if conf := confVolume(p); conf != nil && !p.selfMade && !listsFile(conf, javaOptsFile) {
+	if conf := p.storage.ConfVolume(); conf != nil && !p.selfMade && !storage.ListsFile(conf, javaOptsFile) {
 		return conf
 	}
 	return nil

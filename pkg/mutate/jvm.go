@@ -1,9 +1,6 @@
 package mutate
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/sparkwarden/sparkwarden/pkg/conflict"
 	"github.com/sparkwarden/sparkwarden/pkg/javaopts"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
@@ -36,19 +33,11 @@ func javaOptions(p *pod, s section) (settings []*setting) {
 }
 
 // executorOption returns the option of a name that an executor's JVM gets last, as its variable spells it, or "".
-func executorOption(p *pod, name string) (option string) {
-	if waiting := find(p.javaOptions, policy.JavaOptionKey, name); waiting != nil {
+func executorOption(p *pod, name string) string {
+	if waiting := policy.Find(p.javaOptions, policy.JavaOptionKey, name); waiting != nil {
 		return spark.Literal(*waiting)
 	}
-	last, name := -1, spark.Literal(name)
-	for _, v := range p.main.Env {
-		if suffix, isOption := strings.CutPrefix(v.Name, javaopts.ExecutorPrefix); isOption && policy.JavaOptionKey(&v.Value) == name {
-			if position, _ := strconv.Atoi(suffix); position >= last {
-				option, last = v.Value, position
-			}
-		}
-	}
-	return option
+	return javaopts.OfExecutor(p.main, name)
 }
 
 func optionConflict(p *pod, option string) *conflict.Conflict {

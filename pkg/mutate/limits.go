@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/limits"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
@@ -20,7 +20,12 @@ func verifyLimits(p *pod, submitted *corev1.Pod, applied []*policy.Policy) (refu
 		if l == nil {
 			continue
 		}
-		breaches := append(limits.Size(l, p.role, p.main.Resources.Requests), foreignImages(p, submitted, one, applied)...)
+		breaches := limits.Size(l, p.role, p.main.Resources.Requests)
+		for c := range spark.Containers(&p.Spec) {
+			if c.Name != agentpod.Name || c.Image != p.Agent.Image {
+				breaches = append(breaches, limits.Image(one, c, c == p.main, submitted, applied)...)
+			}
+		}
 		if p.role == spark.Driver {
 			breaches = append(breaches, limits.Labels(l, p.Labels)...)
 		} else if l.MaxExecutors != nil {
@@ -60,30 +65,6 @@ func ranBefore(p *pod, submitted *corev1.Pod, one *policy.Policy) bool {
 	return isBefore(first, one) || isBefore(p.driverTime(), one)
 }
 
-// foreignImages checks Spark's container, the job's others, and those that a team's policy adds under the cluster's limit.
-func foreignImages(p *pod, submitted *corev1.Pod, one *policy.Policy, applied []*policy.Policy) (breaches []limits.Breach) {
-	for c := range p.containers {
-		if c.Name == AgentName && c.Image == p.Agent.Image || limits.AllowsImage(one.Spec.Limits, c.Image) {
-			continue
-		}
-		isIt := func(given corev1.Container) bool { return given.Name == c.Name && given.Image == c.Image }
-		from := slices.IndexFunc(applied, func(other *policy.Policy) bool {
-			return slices.ContainsFunc(other.Sections(p.role), func(f *v1alpha1.RoleFields) bool {
-				return slices.ContainsFunc(f.InitContainers, isIt) || slices.ContainsFunc(f.Sidecars, isIt)
-			})
-		})
-		switch {
-		case c == p.main:
-			breaches = append(breaches, limits.ForeignImage(one.Spec.Limits, c.Image, "its "+string(p.role), spark.ImageKey+" or "+spark.RoleImageKey.For(p.role)))
-		case from >= 0 && applied[from].Namespace != "" && one.Namespace == "":
-			breaches = append(breaches, limits.ForeignImage(one.Spec.Limits, c.Image, "container "+c.Name, applied[from].String()))
-		case from < 0 && limits.CameWithJob(submitted, c.Name):
-			breaches = append(breaches, limits.ForeignImage(one.Spec.Limits, c.Image, "container "+c.Name, "the job's pod template"))
-		}
-	}
-	return breaches
-}
-
 // appLimits returns the policies whose limits a driver's conf must keep: its own, and those that surely select its executors.
 func appLimits(driver *pod, selected []*policy.Policy) (found []*policy.Policy) {
 	for _, one := range driver.candidates {
@@ -93,16 +74,6 @@ func appLimits(driver *pod, selected []*policy.Policy) (found []*policy.Policy) 
 		}
 	}
 	return found
-}
-
-// lowestMaximum returns the policy that allows the fewest executors, or nil.
-func lowestMaximum(policies []*policy.Policy) (lowest *policy.Policy) {
-	for _, one := range policies {
-		if most := one.Spec.Limits.MaxExecutors; most != nil && (lowest == nil || *most < *lowest.Spec.Limits.MaxExecutors) {
-			lowest = one
-		}
-	}
-	return lowest
 }
 
 // ReviewConf judges the settings that spark-submit stores for an admitted driver, with what policies add to them.

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/sparkwarden/sparkwarden/pkg/conflict"
 	"github.com/sparkwarden/sparkwarden/pkg/patch"
+	"github.com/sparkwarden/sparkwarden/pkg/policy"
 )
 
 // The four ways in which a policy's field meets the pod's. The functions of each rule type are optional, a list's key aside.
@@ -94,7 +94,7 @@ func mergeList[T any](s section, field string, have *[]T, want []T, rule listRul
 		item, name := &want[i], rule.key(&want[i])
 		one := &setting{key: key{field: field, name: name}, from: s, inMain: rule.inMain}
 		one.compare = func() comparison {
-			current := find(*have, rule.key, name)
+			current := policy.Find(*have, rule.key, name)
 			if current == nil {
 				return unset
 			}
@@ -109,7 +109,7 @@ func mergeList[T any](s section, field string, have *[]T, want []T, rule listRul
 			if rule.prepare != nil {
 				value = rule.prepare(item)
 			}
-			if current := find(*have, rule.key, name); current != nil {
+			if current := policy.Find(*have, rule.key, name); current != nil {
 				*current = value
 			} else if rule.position != nil {
 				*have = slices.Insert(*have, rule.position(), value)
@@ -175,11 +175,3 @@ func setKey[M ~map[K]V, K comparable, V any](entries *M, name K, value V) {
 }
 
 func equal[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }
-
-// covers reports whether have holds all that want states. After a patch, Kubernetes fills in
-// defaults and other webhooks add their parts, so a later pass never finds an equal object.
-func covers[T any](have, want *T) bool {
-	haveFields, haveErr := runtime.DefaultUnstructuredConverter.ToUnstructured(have)
-	wantFields, wantErr := runtime.DefaultUnstructuredConverter.ToUnstructured(want)
-	return haveErr == nil && wantErr == nil && equality.Semantic.DeepDerivative(wantFields, haveFields)
-}

@@ -17,9 +17,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/patch"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
@@ -43,7 +43,7 @@ type Cluster interface {
 // Mutator decides on pods.
 type Mutator struct {
 	Cluster Cluster
-	Agent   Agent
+	Agent   agentpod.Source
 }
 
 // Result is the decision on one pod.
@@ -125,9 +125,4 @@ func (m *Mutator) dryRun(submitted *corev1.Pod, namespace *corev1.Namespace, pol
 		notes[i].DryRun = notes[i].Kind != Invalid
 	}
 	return notes
-}
-
-// BareNamespace is a namespace of which only the name is known.
-func BareNamespace(name string) *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
+	"github.com/sparkwarden/sparkwarden/pkg/storage"
 )
 
 // pod is the copy that rules change, with what they need to know about it.
@@ -22,6 +23,7 @@ type pod struct {
 	// main is Spark's container. If the pod does not tell which that is, it is a blank and hasMain is false.
 	main    *corev1.Container
 	hasMain bool
+	storage storage.Pod
 
 	// candidates are the policies of its namespace, whether they select it or not.
 	candidates []*policy.Policy
@@ -43,6 +45,7 @@ func (m *Mutator) newPod(object *corev1.Pod, namespace *corev1.Namespace) *pod {
 	} else {
 		p.main = &corev1.Container{}
 	}
+	p.storage = storage.Pod{Spec: &object.Spec, Main: p.main}
 	return p
 }
 
@@ -66,35 +69,14 @@ func (p *pod) driverTime() time.Time {
 	return *p.driverCreated
 }
 
-// find returns the last item with a key, or nil. Of two variables with one name, the last is the one in force.
-func find[T any](items []T, keyOf func(*T) string, key string) *T {
-	for i := len(items) - 1; i >= 0; i-- {
-		if keyOf(&items[i]) == key {
-			return &items[i]
-		}
-	}
-	return nil
+func (p *pod) variable(name string) *corev1.EnvVar {
+	return policy.Find(p.main.Env, policy.EnvKey, name)
 }
-
-func (p *pod) volume(name string) *corev1.Volume { return find(p.Spec.Volumes, policy.VolumeKey, name) }
-
-func (p *pod) variable(name string) *corev1.EnvVar { return find(p.main.Env, policy.EnvKey, name) }
 
 func (p *pod) setVariable(v corev1.EnvVar) {
 	if have := p.variable(v.Name); have != nil {
 		*have = v
 	} else {
 		p.main.Env = append(p.main.Env, v)
-	}
-}
-
-// containers yields the init containers, and then the others.
-func (p *pod) containers(yield func(*corev1.Container) bool) {
-	for _, list := range [][]corev1.Container{p.Spec.InitContainers, p.Spec.Containers} {
-		for i := range list {
-			if !yield(&list[i]) {
-				return
-			}
-		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/sparkwarden/sparkwarden/pkg/conflict"
+	"github.com/sparkwarden/sparkwarden/pkg/patch"
 )
 
 func probes(p *pod, s section) []*setting {
@@ -20,7 +21,7 @@ func probe(p *pod, s section, field string, have **corev1.Probe, want *corev1.Pr
 		return nil
 	}
 	return mergeValue(s, field, have, want, valueRule[*corev1.Probe]{
-		inMain: true, same: covers[corev1.Probe],
+		inMain: true, same: patch.Covers[corev1.Probe],
 		check: func() *conflict.Conflict {
 			// Kubernetes takes a name that no port has, and the probe then never passes.
 			port := cmp.Or(ptr.Deref(want.HTTPGet, corev1.HTTPGetAction{}).Port, ptr.Deref(want.TCPSocket, corev1.TCPSocketAction{}).Port)

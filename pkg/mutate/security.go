@@ -3,13 +3,12 @@ package mutate
 import (
 	"cmp"
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/sparkwarden/sparkwarden/pkg/conflict"
 	"github.com/sparkwarden/sparkwarden/pkg/patch"
+	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
 func securityContext(p *pod, s section) []*setting {
@@ -50,36 +49,10 @@ func podSecurityContext(p *pod, s section) (settings []*setting) {
 			if name == "sysctls" && (p.Spec.HostNetwork || p.Spec.HostIPC) {
 				found = conflict.New("the pod shares the host's network or IPC, where Kubernetes refuses sysctls", "run it without")
 			}
-			for c := range p.containers {
+			for c := range spark.Containers(&p.Spec) {
 				found = cmp.Or(found, conflict.Context(p.Pod, c.Name, c.SecurityContext, after))
 			}
 			return found
 		},
 	})...)
-}
-
-// bindContext gives a policy's container the security context that cluster policies above it enforce.
-// It returns one of those that changed it, or "".
-func bindContext(p *pod, s section, c *corev1.Container) (by string) {
-	for _, higher := range slices.Backward(s.above) {
-		if !higher.Enforces() || higher.Namespace != "" {
-			continue
-		}
-		before := c.SecurityContext
-		after := ptr.Deref(before, corev1.SecurityContext{})
-		for _, fields := range slices.Backward(higher.Sections(p.role)) {
-			for name, want := range patch.Fields(fields.PodSecurityContext) {
-				if own := patch.Field(&after, name); !patch.IsBlank(own) {
-					own.Set(want)
-				}
-			}
-			for name, want := range patch.Fields(fields.SecurityContext) {
-				patch.Field(&after, name).Set(want)
-			}
-		}
-		if !equal(after, ptr.Deref(before, corev1.SecurityContext{})) {
-			c.SecurityContext, by = &after, higher.ID
-		}
-	}
-	return by
 }

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/sparkwarden/sparkwarden/pkg/conflict"
+	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
 func gracePeriod(p *pod, s section) []*setting {
@@ -16,7 +17,7 @@ func gracePeriod(p *pod, s section) []*setting {
 	return mergeValue(s, "terminationGracePeriodSeconds", &p.Spec.TerminationGracePeriodSeconds, want, valueRule[*int64]{
 		isDefault: func(have *int64) bool { return *have == corev1.DefaultTerminationGracePeriodSeconds },
 		check: func() (found *conflict.Conflict) {
-			for c := range p.containers {
+			for c := range spark.Containers(&p.Spec) {
 				found = cmp.Or(found, conflict.Sleep(c.Lifecycle, want))
 			}
 			return found

@@ -16,7 +16,7 @@ func sparkConf(p *pod, selected []*policy.Policy) (settings []*setting) {
 	if p.role != spark.Driver {
 		return nil
 	}
-	command, by := &submitCommand{pod: p}, lowestMaximum(appLimits(p, selected))
+	command, by := &submitCommand{pod: p}, limits.LowestMaximum(appLimits(p, selected))
 	for _, one := range selected {
 		for _, name := range sortedKeys(one.Spec.SparkConf) {
 			s := asProperty(p, one, name, one.Spec.SparkConf[name])

@@ -10,7 +10,7 @@ import (
 
 func TestVerifyRefusesWhatApplyLost(t *testing.T) {
 	enforced := policy.Parse(v1alpha1.KindSparkPolicy, []byte(`{"metadata":{"name":"a"},"spec":{"mode":"Enforce","pods":{"nodeSelector":{"k":"v"}}}}`), "run")
-	p := (&Mutator{}).newPod(recorded.Pod("4.1.2-driver"), BareNamespace("run"))
+	p := (&Mutator{}).newPod(recorded.Pod("4.1.2-driver"), policy.BareNamespace("run"))
 	stages := resolve(p, []*policy.Policy{enforced})
 	apply(p, stages)
 	if refusals := verify(p, stages...); refusals != nil {

@@ -90,3 +90,13 @@ func JavaOptionKey(option *string) string {
 	}
 	return "-XX:" + strings.TrimLeft(name[len("-XX:"):], "+-")
 }
+
+// Find returns the last item with a key, or nil. Of two variables with one name, the last is the one in force.
+func Find[T any](items []T, keyOf func(*T) string, key string) *T {
+	for i := len(items) - 1; i >= 0; i-- {
+		if keyOf(&items[i]) == key {
+			return &items[i]
+		}
+	}
+	return nil
+}

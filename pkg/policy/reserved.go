@@ -1,8 +1,6 @@
 package policy
 
-import (
-	"github.com/sparkwarden/sparkwarden/pkg/spark"
-)
+import "github.com/sparkwarden/sparkwarden/pkg/spark"
 
 // AgentDir is where pods get the agent's files.
 const AgentDir = "/opt/sparkwarden"

@@ -2,6 +2,7 @@
 package spark
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -95,4 +96,17 @@ func hasMarker(c *corev1.Container, role Role) bool {
 		marker = "SPARK_DRIVER_BIND_ADDRESS"
 	}
 	return slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == marker })
+}
+
+// Containers yields a pod's init containers, and then the others.
+func Containers(spec *corev1.PodSpec) iter.Seq[*corev1.Container] {
+	return func(yield func(*corev1.Container) bool) {
+		for _, list := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+			for i := range list {
+				if !yield(&list[i]) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sparkwarden/sparkwarden/api/v1alpha1"
 	view "github.com/sparkwarden/sparkwarden/internal/cluster"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/mutate"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
@@ -31,7 +32,7 @@ func TestProperties(t *testing.T) {
 	}
 	namespaces := propertyNamespaces(t)
 	facts := watchFacts(t)
-	mutator := &mutate.Mutator{Cluster: facts, Agent: mutate.Agent{Image: "agent", PullSecrets: []string{"agent"}}}
+	mutator := &mutate.Mutator{Cluster: facts, Agent: agentpod.Source{Image: "agent", PullSecrets: []string{"agent"}}}
 	tried, failures, seen := 0, 0, map[string]int{}
 	for seed := 0; seed < cases && failures < 3; seed++ {
 		g := generator{rand.New(rand.NewPCG(uint64(seed), 1))}

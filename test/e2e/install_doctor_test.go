@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/sparkwarden/sparkwarden/pkg/mutate"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 )
 
 func wantDoctor(t *testing.T, namespace string, healthy bool, want string) {
@@ -45,7 +45,7 @@ func TestInstallIsDiagnosedByDoctor(t *testing.T) {
 	}
 
 	pod := lightPod(namespace, "executor")
-	pod.Spec.InitContainers = []corev1.Container{{Name: mutate.AgentName, Image: imageRepository + ":absent", ImagePullPolicy: corev1.PullNever}}
+	pod.Spec.InitContainers = []corev1.Container{{Name: agentpod.Name, Image: imageRepository + ":absent", ImagePullPolicy: corev1.PullNever}}
 	eventually(t, func() error { return kube.Create(t.Context(), pod) })
 	wantDoctor(t, namespace, false, "the agent image "+imageRepository+":absent cannot be pulled")
 }

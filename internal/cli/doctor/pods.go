@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/sparkwarden/sparkwarden/internal/cli/connect"
-	"github.com/sparkwarden/sparkwarden/pkg/mutate"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
@@ -18,7 +18,7 @@ func (d *doctor) checkAgentImage(ctx context.Context) (string, error) {
 	var image string
 	err := connect.EachSparkPod(ctx, d.client, d.scope, "status.phase=Pending", func(pod *corev1.Pod) error {
 		for _, status := range pod.Status.InitContainerStatuses {
-			if status.Name == mutate.AgentName && cannotPull(status) {
+			if status.Name == agentpod.Name && cannotPull(status) {
 				stuck, image = append(stuck, pod.Namespace+"/"+pod.Name), status.Image
 			}
 		}

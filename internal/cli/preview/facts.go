@@ -8,7 +8,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/sparkwarden/sparkwarden/pkg/mutate"
+	"github.com/sparkwarden/sparkwarden/pkg/policy"
 )
 
 // facts is a mutate.Cluster made of objects from files or from the cluster.
@@ -63,7 +63,7 @@ func (f *facts) addQuota(q *corev1.ResourceQuota) {
 func (f *facts) namespace(name string) *corev1.Namespace {
 	if f.namespaces[name] == nil {
 		f.assume("assumed: namespace %s has no labels, and so no Pod Security level", name)
-		f.namespaces[name] = mutate.BareNamespace(name)
+		f.namespaces[name] = policy.BareNamespace(name)
 	}
 	return f.namespaces[name]
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sparkwarden/sparkwarden/internal/cli/term"
 	"github.com/sparkwarden/sparkwarden/internal/version"
+	"github.com/sparkwarden/sparkwarden/pkg/agentpod"
 	"github.com/sparkwarden/sparkwarden/pkg/mutate"
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 )
@@ -105,7 +106,7 @@ func (p *preview) namespace() (string, error) {
 // show decides on each pod and prints the results. seen, if not nil, gets each result too.
 func (p *preview) show(in *input, eachPod func(func(pod) error) error, seen func(namespace string, result mutate.Result)) error {
 	set := policy.NewSet(in.policies)
-	mutator := mutate.Mutator{Cluster: in.facts, Agent: mutate.Agent{Image: p.agentImage, PullPolicy: "IfNotPresent"}}
+	mutator := mutate.Mutator{Cluster: in.facts, Agent: agentpod.Source{Image: p.agentImage, PullPolicy: "IfNotPresent"}}
 	out := p.printer(len(in.pods))
 	if in.hasLimits() {
 		if err := eachPod(in.facts.countExecutors); err != nil {

@@ -1,4 +1,4 @@
-package mutate
+package storage
 
 import (
 	"path"
@@ -10,10 +10,10 @@ import (
 	"github.com/sparkwarden/sparkwarden/pkg/policy"
 )
 
-// confDir returns the folder that Spark reads its files from. Where the pod does not state it, it is the official image's.
-func confDir(p *pod) (dir string, stated bool) {
+// ConfDir returns the folder that Spark reads its files from. Where the pod does not state it, it is the official image's.
+func (p Pod) ConfDir() (dir string, stated bool) {
 	for _, source := range [][2]string{{"SPARK_CONF_DIR", ""}, {"SPARK_HOME", "conf"}} {
-		if v := p.variable(source[0]); v != nil {
+		if v := policy.Find(p.Main.Env, policy.EnvKey, source[0]); v != nil {
 			if !path.IsAbs(v.Value) || strings.Contains(v.Value, "$(") {
 				break
 			}
@@ -23,22 +23,22 @@ func confDir(p *pod) (dir string, stated bool) {
 	return "/opt/spark/conf", false
 }
 
-// confVolume returns the volume that is Spark's conf folder, or nil if there is none that can take a further file.
-func confVolume(p *pod) *corev1.Volume {
-	dir, stated := confDir(p)
-	mount := find(p.main.VolumeMounts, policy.MountKey, dir)
+// ConfVolume returns the volume that is Spark's conf folder, or nil if there is none that can take a further file.
+func (p Pod) ConfVolume() *corev1.Volume {
+	dir, stated := p.ConfDir()
+	mount := p.Mount(dir)
 	if !stated || mount == nil || mount.SubPath+mount.SubPathExpr != "" {
 		return nil
 	}
-	if v := p.volume(mount.Name); v != nil && (v.ConfigMap != nil || v.Projected != nil) {
+	if v := p.Volume(mount.Name); v != nil && (v.ConfigMap != nil || v.Projected != nil) {
 		return v
 	}
 	return nil
 }
 
-// listsFile reports whether a conf volume has a file of the job's own by name. Spark lists all of its files,
+// ListsFile reports whether a conf volume has a file of the job's own by name. Spark lists all of its files,
 // but a ConfigMap that is mounted whole shows none.
-func listsFile(conf *corev1.Volume, name string) bool {
+func ListsFile(conf *corev1.Volume, name string) bool {
 	has := func(items []corev1.KeyToPath) bool {
 		return slices.ContainsFunc(items, func(item corev1.KeyToPath) bool { return item.Path == name })
 	}
@@ -50,27 +50,27 @@ func listsFile(conf *corev1.Volume, name string) bool {
 	})
 }
 
-// annotationFile is a file whose content is one of the pod's annotations, and so needs no object in the namespace.
-func annotationFile(name, annotation string) corev1.DownwardAPIVolumeFile {
+// AnnotationFile is a file whose content is one of the pod's annotations, and so needs no object in the namespace.
+func AnnotationFile(name, annotation string) corev1.DownwardAPIVolumeFile {
 	return corev1.DownwardAPIVolumeFile{Path: name, FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + annotation + "']"}}
 }
 
-// projectsFile reports whether projectFile has given a conf volume this file.
-func projectsFile(conf *corev1.Volume, name string) bool {
+// ProjectsFile reports whether ProjectFile has given a conf volume this file.
+func ProjectsFile(conf *corev1.Volume, name string) bool {
 	return conf.Projected != nil && slices.ContainsFunc(conf.Projected.Sources, func(s corev1.VolumeProjection) bool {
 		return s.DownwardAPI != nil && slices.ContainsFunc(s.DownwardAPI.Items, func(item corev1.DownwardAPIVolumeFile) bool { return item.Path == name })
 	})
 }
 
-// projectFile adds a file to a conf volume, in place of a listed one of that name. Against one that is not listed,
+// ProjectFile adds a file to a conf volume, in place of a listed one of that name. Against one that is not listed,
 // the kubelet lets the later source win.
-func projectFile(conf *corev1.Volume, file corev1.DownwardAPIVolumeFile, wins bool) {
+func ProjectFile(conf *corev1.Volume, file corev1.DownwardAPIVolumeFile, wins bool) {
 	if own := conf.ConfigMap; own != nil {
 		conf.VolumeSource = corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{DefaultMode: own.DefaultMode, Sources: []corev1.VolumeProjection{
 			{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: own.LocalObjectReference, Items: own.Items, Optional: own.Optional}},
 		}}}
 	}
-	if projectsFile(conf, file.Path) {
+	if ProjectsFile(conf, file.Path) {
 		return
 	}
 	// A source that is left with no items would give all of its keys, so it goes too.
