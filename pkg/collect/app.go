@@ -14,7 +14,7 @@ import (
 // app is one run of a driver and its executors.
 type app struct {
 	appState
-	details appDetails
+	details AppDetails
 	// values is the Values of the label set that it asks for, and set the one in which it is counted.
 	values string
 	set    *labelSet
@@ -39,8 +39,8 @@ type appState struct {
 	Counted  bool  `json:"counted,omitempty"`
 }
 
-// appDetails is what an app's log line, Event and record need. A checkpoint that is too large leaves it out.
-type appDetails struct {
+// AppDetails is what an app's log line, Event and record need. A checkpoint that is too large leaves it out.
+type AppDetails struct {
 	Pod   string    `json:"name,omitempty"`
 	UID   types.UID `json:"uid,omitempty"`
 	Name  string    `json:"app,omitempty"`
@@ -87,7 +87,7 @@ func (t *Tracker) TakeEndings() []Ending {
 
 func newApp(key spark.Key, s *PodSummary) *app {
 	shared := s.shared.Value()
-	return &app{appState: appState{Key: key, Created: s.Created}, values: shared.values, details: appDetails{Name: shared.app}}
+	return &app{appState: appState{Key: key, Created: s.Created}, values: shared.values, details: AppDetails{Name: shared.app}}
 }
 
 func (t *Tracker) appOfDriver(s *PodSummary, counted bool) *app {
@@ -261,7 +261,7 @@ func (t *Tracker) labelsOf(a *app) (labels map[string]string) {
 	return labels
 }
 
-func (d *appDetails) executorsFailedByReason() (failed map[string]int32) {
+func (d *AppDetails) executorsFailedByReason() (failed map[string]int32) {
 	for i, count := range d.ExecutorsFailed {
 		if count > 0 {
 			failed = withEntry(failed, string(failureReasons[i]), count)

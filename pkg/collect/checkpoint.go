@@ -2,8 +2,11 @@ package collect
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
@@ -42,7 +45,8 @@ type Handover struct {
 
 type openApp struct {
 	appState
-	appDetails
+	// AppDetails is nil for all but the first MaxDetailed.
+	*AppDetails
 	// Set is an index of Sets.
 	Set int `json:"set"`
 }
@@ -79,17 +83,19 @@ func (t *Tracker) Checkpoint(scraped Scraped) *Checkpoint {
 		index[set] = i
 		c.Sets = append(c.Sets, *set)
 	}
-	for _, a := range t.open {
-		saved := openApp{a.appState, a.details, index[a.set]}
-		if t.pods[a.Key] != nil {
-			saved.Links = spark.Links{}
+	// Those that have finished come first, since no list of pods can bring their details back.
+	open := slices.SortedFunc(maps.Values(t.open), func(a, b *app) int {
+		return cmp.Or(cmp.Compare(b.Finished, a.Finished), cmp.Compare(a.Created, b.Created))
+	})
+	for i, a := range open {
+		saved := openApp{appState: a.appState, Set: index[a.set]}
+		if i < MaxDetailed {
+			if saved.AppDetails = new(a.details); t.pods[a.Key] != nil {
+				saved.Links = spark.Links{}
+			}
 		}
 		c.Open = append(c.Open, saved)
 	}
-	// Those that have finished come first, since no list of pods can bring their details back.
-	slices.SortFunc(c.Open, func(a, b openApp) int {
-		return cmp.Or(cmp.Compare(b.Finished, a.Finished), cmp.Compare(a.Created, b.Created))
-	})
 	for _, series := range t.names.trim(t.now) {
 		series.Zero.update(scraped, t.sequence, t.now)
 		c.Names = append(c.Names, *series)
@@ -178,13 +184,14 @@ func Restore(c *Checkpoint, config Config, now time.Time) *Tracker {
 		t.names.restore(project(saved.Values, c.LabelKeys, config.LabelKeys), &saved)
 	}
 	for _, saved := range c.Open {
-		a := &app{appState: saved.appState, details: saved.appDetails, set: sets[saved.Set], values: sets[saved.Set].Values, incomplete: saved.Name == ""}
+		details := ptr.Deref(saved.AppDetails, AppDetails{})
+		a := &app{appState: saved.appState, details: details, set: sets[saved.Set], values: sets[saved.Set].Values, incomplete: details.Name == ""}
 		t.open[a.Key] = a
 		if a.Finished != 0 {
 			t.finishing++
 		}
-		if saved.Links.Pod != 0 {
-			t.drivers.Put(saved.Links, fromUnix(a.Finished), a)
+		if details.Links.Pod != 0 {
+			t.drivers.Put(details.Links, fromUnix(a.Finished), a)
 		}
 	}
 	return t

@@ -61,7 +61,7 @@ func (c Checkpoint) withDetails(n int) *Checkpoint {
 	if len(c.Open) > n {
 		c.Open = slices.Clone(c.Open)
 		for i := n; i < len(c.Open); i++ {
-			c.Open[i].appDetails = appDetails{}
+			c.Open[i].AppDetails = nil
 		}
 	}
 	return &c
