@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"strconv"
 
 	"github.com/goccy/go-json/jsontext"
 	"github.com/goccy/go-json/v2"
@@ -43,18 +42,14 @@ type failure struct {
 
 // serve reads a review, and writes the answer or the error. It reports whether there was an answer.
 func serve[T any](w http.ResponseWriter, r *http.Request, answer func(*request[T]) (admissionv1.AdmissionResponse, error)) bool {
-	var reply []byte
+	var response admissionv1.AdmissionResponse
 	err := withBody(r, func(body []byte) error {
 		asked, err := decode[T](body)
 		if err != nil {
 			return failure{http.StatusBadRequest, err}
 		}
-		response, err := answer(asked)
-		if err != nil {
-			return err
-		}
+		response, err = answer(asked)
 		response.UID = asked.UID
-		reply, err = json.Marshal(&admissionv1.AdmissionReview{TypeMeta: reviewType, Response: &response})
 		return err
 	})
 	if err != nil {
@@ -65,8 +60,8 @@ func serve[T any](w http.ResponseWriter, r *http.Request, answer func(*request[T
 		return false
 	}
 	w.Header()["Content-Type"] = jsonType
-	w.Header()["Content-Length"] = []string{strconv.Itoa(len(reply))}
-	_, _ = w.Write(reply) // a caller that hung up has timed out, and says so itself
+	// A caller that hung up has timed out, and says so itself.
+	_ = json.MarshalWrite(w, &admissionv1.AdmissionReview{TypeMeta: reviewType, Response: &response})
 	return true
 }
 
