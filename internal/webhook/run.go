@@ -81,15 +81,20 @@ func run(stop context.Context, o options) error {
 	return <-ended
 }
 
+// ballast is never touched, so it takes no memory. It counts as heap, of which the webhook has only a few MiB:
+// without it, the collector would run every hundred reviews.
+var ballast []byte
+
 // tuneRuntime sets what the environment leaves open.
 func tuneRuntime() {
-	if os.Getenv("GOMAXPROCS") == "" { // each processor costs memory, and four answer more pods than an API server creates
-		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 4))
+	if os.Getenv("GOMAXPROCS") == "" { // one core answers more pods than an API server creates, and a second one adds a tenth to each pod's CPU
+		runtime.GOMAXPROCS(1)
 	}
-	if os.Getenv("GOGC") == "" { // the heap is a few MiB, so by default it would be collected every hundred reviews
-		debug.SetGCPercent(200)
+	if os.Getenv("GOGC") == "" {
+		ballast = make([]byte, 64<<20)
+		debug.SetGCPercent(50)
 		// The chart sets GOMEMLIMIT to the container's limit, of which the program's code needs a part.
-		debug.SetMemoryLimit(debug.SetMemoryLimit(-1) / 4 * 3)
+		debug.SetMemoryLimit(debug.SetMemoryLimit(-1)/4*3 + int64(len(ballast)))
 	}
 	// client-go takes these only from here. By default it needs 45 s to give up a connection that has gone silent.
 	for _, name := range []string{"HTTP2_READ_IDLE_TIMEOUT_SECONDS", "HTTP2_PING_TIMEOUT_SECONDS"} {

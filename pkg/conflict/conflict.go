@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/utils/ptr"
+
+	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
 // Conflict is why a change would get a pod refused, or break it.
@@ -76,7 +78,7 @@ func PortOwner(p *corev1.Pod, want corev1.ContainerPort, except string) string {
 		sameNumber := have.ContainerPort == want.ContainerPort || want.HostPort != 0 && have.HostPort == want.HostPort
 		return want.Name != "" && have.Name == want.Name || sameNumber && cmp.Or(have.Protocol, "TCP") == cmp.Or(want.Protocol, "TCP")
 	}
-	for _, c := range slices.Concat(p.Spec.Containers, p.Spec.InitContainers) {
+	for c := range spark.Containers(&p.Spec) {
 		if c.Name != except && slices.ContainsFunc(c.Ports, clashes) {
 			return c.Name
 		}

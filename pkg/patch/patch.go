@@ -12,17 +12,17 @@ import (
 )
 
 // Patch is a JSON patch.
-type Patch []jsonpatch.Operation
+type Patch []Operation
+
+// Operation sheds the library's own encoding, which encodes each value twice for the sake of nulls. No patch of ours has one.
+type Operation jsonpatch.Operation
 
 // JSON encodes the patch.
 func (p Patch) JSON() []byte {
-	// Operation's own method encodes each value twice over, for the sake of nulls, which no patch of ours has.
-	type plain jsonpatch.Operation
-	operations := make([]plain, len(p))
-	for i := range p {
-		operations[i] = plain(p[i])
+	if p == nil {
+		p = Patch{}
 	}
-	text, _ := json.Marshal(operations) // every value is an API type
+	text, _ := json.Marshal(p) // every value is an API type
 	return text
 }
 
@@ -47,10 +47,10 @@ func (p *Patch) add(op, path string, value reflect.Value) {
 	if value.CanAddr() && value.Kind() == reflect.Struct { // a container is large, and would be copied
 		value = value.Addr()
 	}
-	*p = append(*p, jsonpatch.NewOperation(op, path, value.Interface()))
+	*p = append(*p, Operation{Operation: op, Path: path, Value: value.Interface()})
 }
 
-func (p *Patch) remove(path string) { *p = append(*p, jsonpatch.NewOperation("remove", path, nil)) }
+func (p *Patch) remove(path string) { *p = append(*p, Operation{Operation: "remove", Path: path}) }
 
 // member takes an object's member that has changed. JSON leaves it out if it is blank.
 func (p *Patch) member(path string, before, after reflect.Value) {
@@ -108,12 +108,12 @@ func (p *Patch) entries(path string, before, after reflect.Value) {
 			}
 		}
 	}
-	slices.SortFunc((*p)[start:], func(a, b jsonpatch.Operation) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc((*p)[start:], func(a, b Operation) int { return strings.Compare(a.Path, b.Path) })
 }
 
 // list pairs the items up, so that one that only moves is left alone.
 func (p *Patch) list(path string, before, after reflect.Value) {
-	isPair := pairing(before.Type().Elem())
+	isPair := pairing(before.Type().Elem()).holds
 	staysFrom := func(item reflect.Value, j int) bool {
 		for j < after.Len() && !isPair(item, after.Index(j)) {
 			j++
@@ -138,16 +138,23 @@ func (p *Patch) list(path string, before, after reflect.Value) {
 	}
 }
 
-// pairing knows an item by its name, and one that has no name by its content.
-func pairing(item reflect.Type) func(a, b reflect.Value) bool {
+// pairs is the index of the field by which a list's items are known. Items that have no name are known by their content.
+type pairs []int
+
+func pairing(item reflect.Type) pairs {
 	if item.Kind() == reflect.Struct {
 		for _, member := range membersOf(item) {
 			if member.name == "name" {
-				return func(a, b reflect.Value) bool {
-					return equal(a.FieldByIndex(member.index), b.FieldByIndex(member.index))
-				}
+				return member.index
 			}
 		}
 	}
-	return equal
+	return nil
+}
+
+func (name pairs) holds(a, b reflect.Value) bool {
+	if name == nil {
+		return equal(a, b)
+	}
+	return equal(a.FieldByIndex(name), b.FieldByIndex(name))
 }
