@@ -21,6 +21,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sparkwarden/sparkwarden/pkg/spark"
 )
 
 const (
@@ -29,6 +31,8 @@ driver: {serviceAccountName: spark-sa}
 monitoring: {exposeDriverMetrics: true, exposeExecutorMetrics: true, prometheus: {series: essential}}`
 	unmonitored = "driver: {serviceAccountName: spark-sa}"
 )
+
+var benchmarking = strings.HasPrefix(os.Getenv("E2E_RUN"), "TestMeasure")
 
 // variant is one side of a comparison. Its function returns seconds.
 type variant struct {
@@ -87,6 +91,10 @@ func TestMeasureAPodsStart(t *testing.T) {
 			Command: []string{"bash", "-fc", `for name in ${!SPARK_JAVA_OPT_*}; do set -- "$@" "${!name}"; done; exec java "$@" -cp /opt/spark/job.jar Clock`},
 		}}},
 	}
+	// The kubelet takes 0.3 s to mount any volumes at all, and every pod of Spark's has some.
+	noVolume := bare.DeepCopy()
+	bare.Spec.Volumes = []corev1.Volume{{Name: spark.FirstLocalDir, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+	bare.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: spark.FirstLocalDir, MountPath: "/var/data/spark"}}
 	// The webhook's pods are taken from dry runs, so that both deliveries can take turns.
 	admitted := func() *corev1.Pod {
 		pod := bare.DeepCopy()
@@ -104,7 +112,7 @@ func TestMeasureAPodsStart(t *testing.T) {
 		return variant{name, func() float64 { return secondsToMain(t, plain, pod.Spec) }}
 	}
 	means := inTurns(t, 15, start("no agent", bare), start("init container alone", initAlone), start("init container, stock agent", stock),
-		start("init container, sparkwarden", byInit), start("image volume, sparkwarden", byVolume))
+		start("init container, sparkwarden", byInit), start("image volume, sparkwarden", byVolume), start("no agent and no volume", noVolume))
 	t.Logf("by image volume, sparkwarden adds %.2f of what an init container with the stock agent adds", (means[4]-means[0])/(means[2]-means[0]))
 	t.Logf("by init container, it adds %.2f of what that container adds alone", (means[3]-means[0])/(means[1]-means[0]))
 }

@@ -18,7 +18,8 @@ import (
 
 var interval = regexp.MustCompile(`(?m)^(\s*(?:scrape_interval|scrape_timeout|evaluation_interval)): .*`)
 
-// startPrometheus gives the pod in testdata/tools.yaml the shipped configuration and rules. Only the intervals differ.
+// startPrometheus gives the pod in testdata/tools.yaml the shipped configuration and rules. Tests shorten the
+// intervals. Benchmarks do not, since each scrape costs the job CPU.
 func startPrometheus() error {
 	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: toolsNamespace, Name: "prometheus"}, Data: map[string]string{}}
 	for _, name := range []string{"prometheus.yaml", "alerts.yaml", "kubeflow-rules.yaml"} {
@@ -26,7 +27,9 @@ func startPrometheus() error {
 		if err != nil {
 			return err
 		}
-		config.Data[name] = interval.ReplaceAllString(string(content), "$1: 2s")
+		if config.Data[name] = string(content); !benchmarking {
+			config.Data[name] = interval.ReplaceAllString(string(content), "$1: 2s")
+		}
 	}
 	return kube.Create(context.Background(), config)
 }
