@@ -6,10 +6,10 @@ VERSION ?= $(shell sed -n 's/^version: //p' deploy/chart/Chart.yaml)
 LDFLAGS := -s -w -X github.com/sparkwarden/sparkwarden/internal/version.stamped=$(VERSION)
 TOOLS   := $(CURDIR)/.cache/tools
 
-.PHONY: help build demo test fuzz lint generate clean
+.PHONY: help build demo test test-properties test-faults fuzz lint generate clean
 
 help: ## List the targets
-	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 include $(wildcard hack/make/*.mk)
 
@@ -24,6 +24,17 @@ demo: control-plane ## Run both programs against a local API server and replay r
 # The race detector needs a C compiler, so it is opt-in: make test RACE=1.
 test: control-plane ## Run unit, property and API-server tests
 	$(if $(RACE),CGO_ENABLED=1 go test -race,go test) -timeout 20m ./...
+
+# The tests of `make test` that SPARKWARDEN_LONG makes longer. Each has a target, so that CI can run it beside other work.
+long_test = @git grep -q '^func $(2)(' $(1) || { echo "No test is called $(2)" >&2; exit 1; }; \
+	SPARKWARDEN_LONG=1 go test -count=1 -timeout 30m -parallel 20 -run '^$(2)$$' $(1)
+
+test-properties: control-plane ## Run the property test on 30,000 seeds
+	$(call long_test,./test/admission,TestProperties)
+
+test-faults: control-plane ## Run the fault tests at their full size
+	$(call long_test,./test/install,TestReplicasAgreeAndHeal)
+	$(call long_test,./test/exporter,TestCountsAreExactThroughFaults)
 
 FUZZ     ?= FuzzReview
 FUZZTIME ?= 10m

@@ -4,10 +4,17 @@ E2E_KIND     ?=
 E2E_MINIKUBE ?=
 export E2E_RUN E2E_KIND E2E_MINIKUBE
 
-.PHONY: e2e e2e-image bench-node
+.PHONY: e2e e2e-inputs e2e-prepare e2e-image bench-node
 
-e2e: agent .cache/jmx/0.11.0.jar .cache/jmx/0.20.0.jar .cache/e2e/probe/Probe.class control-plane ## Test with real Spark and Prometheus on a real node; E2E_RUN=regexp
+e2e: e2e-inputs ## Test with real Spark and Prometheus on a real node; E2E_RUN=regexp
 	hack/node/e2e
+
+e2e-inputs: agent .cache/jmx/0.11.0.jar .cache/jmx/0.20.0.jar .cache/e2e/probe/Probe.class control-plane
+
+# All the fetching and compiling of `make e2e`, for CI to do while other tests wait.
+e2e-prepare: e2e-inputs push-files
+	go -C hack/helmlib build -o /dev/null .
+	hack/node/e2e prepare
 
 JOB_ROUNDS ?= 5
 bench-node: ## Measure what the agent adds to a pod's start, a job and a scrape; MEASURE=regexp, JOB_ROUNDS=n

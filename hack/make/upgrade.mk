@@ -3,7 +3,7 @@ PREVIOUS_COMMIT := d7a00bc52bc583266acda4f71111fef8f94b86fc
 PREVIOUS_DIR    := .cache/e2e/previous
 
 # The sealed node has no route out, so the tools of `make push` and its test are built first.
-e2e: .cache/e2e/images/previous.tar $(TOOLS)/image $(TOOLS)/registry
+e2e-inputs: .cache/e2e/images/previous.tar $(TOOLS)/image $(TOOLS)/registry
 
 $(PREVIOUS_DIR)/Makefile:
 	git cat-file -e $(PREVIOUS_COMMIT) || git fetch --depth=1 origin $(PREVIOUS_COMMIT)

@@ -31,6 +31,7 @@ func confFile(p *pod, from *policy.Policy, name string) *setting {
 	dir, stated := p.storage.ConfDir()
 	mount := corev1.VolumeMount{Name: filesVolume, MountPath: path.Join(dir, name), SubPath: name, ReadOnly: true}
 	mounted := func() *corev1.VolumeMount { return p.storage.Mount(mount.MountPath) }
+	volume := corev1.Volume{Name: filesVolume, VolumeSource: corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{}}}
 	s := &setting{key: key{field: "confFiles", name: name}, from: section{policy: from}, inMain: true}
 	s.compare = func() comparison {
 		conf, own := p.storage.ConfVolume(), mounted()
@@ -45,7 +46,7 @@ func confFile(p *pod, from *policy.Policy, name string) *setting {
 	s.check = func() *conflict.Conflict {
 		found := conflict.Annotation(p.Pod, annotation, content, 3*maxRecordBytes)
 		if found == nil && p.storage.ConfVolume() == nil && mounted() == nil {
-			return mountConflict(p, &mount, &corev1.Volume{Name: filesVolume})
+			return mountConflict(p, &mount, &volume)
 		}
 		return found
 	}
@@ -54,7 +55,7 @@ func confFile(p *pod, from *policy.Policy, name string) *setting {
 		conf, own := p.storage.ConfVolume(), mounted()
 		if own != nil && own.Name != filesVolume || conf == nil {
 			if p.storage.Volume(filesVolume) == nil {
-				p.Spec.Volumes = append(p.Spec.Volumes, corev1.Volume{Name: filesVolume})
+				p.Spec.Volumes = append(p.Spec.Volumes, volume)
 			}
 			conf = p.storage.Volume(filesVolume)
 			conf.Projected = cmp.Or(conf.Projected, &corev1.ProjectedVolumeSource{})

@@ -85,10 +85,11 @@ func entries[M ~map[K]V, K ~string, V any](field string, want M, at func(*corev1
 		all = append(all, demand{fmt.Sprintf("%s[%s]", field, key),
 			func(p *corev1.Pod) bool { return equality.Semantic.DeepEqual((*at(p))[key], want[key]) },
 			func(p *corev1.Pod) {
-				if *at(p) == nil {
-					*at(p) = M{}
+				have := at(p)
+				if *have == nil {
+					*have = M{}
 				}
-				(*at(p))[key] = want[key]
+				(*have)[key] = want[key]
 			}})
 	}
 	return all
@@ -117,8 +118,9 @@ func fields[T any](field string, want *T, at func(*corev1.Pod) **T) (all []deman
 	}
 	for member, value := range reflect.ValueOf(want).Elem().Fields() {
 		own := func(p *corev1.Pod) reflect.Value {
-			*at(p) = cmp.Or(*at(p), new(T))
-			return reflect.ValueOf(*at(p)).Elem().FieldByName(member.Name)
+			object := at(p)
+			*object = cmp.Or(*object, new(T))
+			return reflect.ValueOf(*object).Elem().FieldByName(member.Name)
 		}
 		if name, _, _ := strings.Cut(member.Tag.Get("json"), ","); !value.IsZero() && name != "options" {
 			all = append(all, demand{field + "[" + name + "]",

@@ -69,7 +69,7 @@ func TestConvertedApplicationsRunAndTheCronJobFires(t *testing.T) {
 	if !long {
 		patchRollup(`schedule: "@every 20s"`)
 	} else {
-		time.Sleep(4 * time.Minute) // most of its own schedule
+		time.Sleep(4 * time.Minute) // most of its own schedule, which counts from its creation
 	}
 	var fired batchv1.CronJob
 	eventually(t, func() error {

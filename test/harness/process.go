@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -112,14 +114,27 @@ func (p *Process) WaitReady(url string) error {
 	}
 }
 
+var (
+	// portOffset keeps apart the packages whose tests run side by side.
+	portOffset = rand.Int64N(portCount)
+	portsTaken atomic.Int64
+)
+
+// The kernel hands out ports from 32768 on, and could give one of those to another before its program listens.
+const firstPort, portCount = 12000, 20000
+
 // FreeAddress returns a loopback host:port on which nothing listens.
-func FreeAddress() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
+func FreeAddress() (address string) {
+	var err error
+	for range portCount {
+		var listener net.Listener
+		address = fmt.Sprint("127.0.0.1:", firstPort+(portOffset+portsTaken.Add(1))%portCount)
+		if listener, err = net.Listen("tcp", address); err == nil {
+			listener.Close()
+			return address
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().String()
+	panic(err)
 }
 
 // Get returns the body at a URL. Any status but 200 is an error.
