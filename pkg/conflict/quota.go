@@ -52,13 +52,7 @@ func (b Bounds) isOpen(pod *corev1.PodSpec) bool {
 // check tries one resource of a changed container, and of the pod with it, against the namespace's
 // LimitRanges and quotas. It ignores how much of a quota is in use: that changes from pod to pod.
 func (b Bounds) check(name corev1.ResourceName, container corev1.ResourceRequirements, spec *corev1.PodSpec) *Conflict {
-	ranges, quotas := b.Ranges, b.quotas()
-	whole, options := &corev1.Pod{Spec: *spec}, podresource.PodResourcesOptions{SkipPodLevelResources: true}
-	whole.Spec.InitContainers, whole.Spec.Containers = defaulted(spec.InitContainers, ranges), spec.Containers
-	if !b.Partial {
-		whole.Spec.Containers = defaulted(spec.Containers, nil)
-	}
-	total := corev1.ResourceRequirements{Requests: podresource.PodRequests(whole, options), Limits: podresource.PodLimits(whole, options)}
+	ranges, quotas, total := b.Ranges, b.quotas(), b.total(spec)
 	for _, limitRange := range ranges {
 		for _, item := range limitRange.Spec.Limits {
 			if b.Partial && item.Type == corev1.LimitTypePod { // Spark's own figures are still to be added
@@ -117,7 +111,7 @@ func (b Bounds) Container(pod *corev1.PodSpec, want *corev1.Container) *Conflict
 	c.Resources = withDefaults(want.Resources, ranges)
 	spec := *pod
 	spec.InitContainers = append(slices.DeleteFunc(slices.Clone(spec.InitContainers), func(have corev1.Container) bool { return have.Name == c.Name }), c)
-	found := b.missingResource(c.Resources)
+	found := cmp.Or(b.missingResource(c.Resources), b.lostResource(pod, &spec))
 	for _, name := range slices.Sorted(maps.Keys(c.Resources.Requests)) {
 		if above(c.Resources.Requests, name, c.Resources.Limits, name) {
 			found = cmp.Or(found, &Conflict{fmt.Sprintf("its %s request is above the LimitRange's default limit", name), quotaRemedy})
@@ -125,6 +119,36 @@ func (b Bounds) Container(pod *corev1.PodSpec, want *corev1.Container) *Conflict
 		found = cmp.Or(found, b.check(name, c.Resources, &spec))
 	}
 	return found
+}
+
+// lostResource finds a figure that a LimitRange wants of the whole pod, and that only a replaced container gave it.
+func (b Bounds) lostResource(before, after *corev1.PodSpec) *Conflict {
+	had, has := b.total(before), b.total(after)
+	for _, limitRange := range b.Ranges {
+		for _, item := range limitRange.Spec.Limits {
+			for _, name := range slices.Sorted(maps.Keys(had.Requests)) {
+				_, hadLimit := had.Limits[name]
+				_, hasLimit := has.Limits[name]
+				_, hasMax := item.Max[name]
+				_, hasRatio := item.MaxLimitRequestRatio[name]
+				least, request := item.Min[name], has.Requests[name]
+				if item.Type == corev1.LimitTypePod && !b.Partial &&
+					(hadLimit && !hasLimit && (hasMax || hasRatio) || !above(item.Min, name, had.Requests, name) && request.Cmp(least) < 0) {
+					return &Conflict{fmt.Sprintf("without the container that it replaces, the pod lacks the %s that LimitRange %s wants", name, limitRange.Name), quotaRemedy}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// total is what a pod's containers ask for together.
+func (b Bounds) total(spec *corev1.PodSpec) corev1.ResourceRequirements {
+	whole, options := &corev1.Pod{Spec: *spec}, podresource.PodResourcesOptions{SkipPodLevelResources: true}
+	if whole.Spec.InitContainers = defaulted(spec.InitContainers, b.Ranges); !b.Partial {
+		whole.Spec.Containers = defaulted(spec.Containers, nil)
+	}
+	return corev1.ResourceRequirements{Requests: podresource.PodRequests(whole, options), Limits: podresource.PodLimits(whole, options)}
 }
 
 // defaulted matters for what this pass has added, which Kubernetes has not seen yet.

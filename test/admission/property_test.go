@@ -26,15 +26,22 @@ import (
 // thousand sets of policies could not be stored and loaded in time. The namespaces hold no policy.
 func TestProperties(t *testing.T) {
 	t.Parallel()
-	cases := 1500
+	cases, foundFaults := 1500, []int{4373, 7050, 9144, 24569, 27529}
 	if os.Getenv("SPARKWARDEN_LONG") == "1" {
-		cases = 30_000
+		cases, foundFaults = 30_000, nil
+	}
+	seeds := foundFaults
+	for seed := range cases {
+		seeds = append(seeds, seed)
 	}
 	namespaces := propertyNamespaces(t)
 	facts := watchFacts(t)
 	mutator := &mutate.Mutator{Cluster: facts, Agent: agentpod.Source{Image: "agent", PullSecrets: []string{"agent"}}}
 	tried, failures, seen := 0, 0, map[string]int{}
-	for seed := 0; seed < cases && failures < 3; seed++ {
+	for _, seed := range seeds {
+		if failures == 3 {
+			break
+		}
 		g := generator{rand.New(rand.NewPCG(uint64(seed), 1))}
 		namespace, err := facts.Namespace(pick(g, namespaces...))
 		must(t, err)
@@ -131,6 +138,12 @@ func (c property) breaks(submitted, changed *corev1.Pod) bool {
 func (c property) checkRefusals(pod *corev1.Pod, result mutate.Result) error {
 	applied := func(p *policy.Policy) bool { return slices.Contains(result.Applied, p) }
 	all := demands(c.policies, c.namespace, applied, spark.RoleOf(pod.Labels))
+	labelled := pod.DeepCopy()
+	for _, d := range all {
+		d.force(labelled)
+	}
+	// Enforced labels may take the pod out of a selection, and the finished pod must meet the policies that are left.
+	left := demands(c.policies, c.namespace, func(p *policy.Policy) bool { return applied(p) && p.SelectsPod(labelled.Labels) }, spark.RoleOf(pod.Labels))
 	names := func(refusal mutate.Note, d demand) bool {
 		return strings.Contains(refusal.Field, strings.Fields(d.name)[0])
 	}
@@ -143,16 +156,20 @@ func (c property) checkRefusals(pod *corev1.Pod, result mutate.Result) error {
 			c.seen["refusals of labels that never settle"]++
 			continue
 		}
-		forced := pod.DeepCopy()
-		for _, d := range all {
-			if names(refusal, d) || !slices.ContainsFunc(result.Refusals, func(other mutate.Note) bool { return names(other, d) }) {
-				d.force(forced)
+		canMeet := func(all []demand) bool {
+			forced := pod.DeepCopy()
+			for _, d := range all {
+				if names(refusal, d) || !slices.ContainsFunc(result.Refusals, func(other mutate.Note) bool { return names(other, d) }) {
+					d.force(forced)
+				}
 			}
+			forced.Spec.Priority, forced.Spec.PreemptionPolicy = nil, nil // the API server derives them anew
+			_, err := admit(forced)
+			return err == nil && !c.breaks(pod, forced)
 		}
-		forced.Spec.Priority, forced.Spec.PreemptionPolicy = nil, nil // the API server derives them anew
 		byFlag := strings.Contains(refusal.Field, "spark.executor.cores") && beatenByFlag(pod, "spark.executor.cores")
 		noScratch := strings.Contains(refusal.Cause, "no scratch volume") && !strings.Contains(text(pod.Spec.Volumes), "spark-local-dir-")
-		if _, err := admit(forced); err == nil && !byFlag && !noScratch && !c.breaks(pod, forced) {
+		if !byFlag && !noScratch && canMeet(all) && canMeet(left) {
 			return fmt.Errorf("refused what can be met: %v", refusal)
 		}
 	}
