@@ -82,8 +82,9 @@ func run(stop context.Context, o options) error {
 }
 
 // ballast is never touched, so it takes no memory. It counts as heap, of which the webhook has only a few MiB:
-// without it, the collector would run every hundred reviews.
-var ballast []byte
+// without it, the collector would run every hundred reviews. It is in pieces of a MiB, since Go clears, and so
+// touches, all of an allocation that begins in memory which was used before.
+var ballast [64][]byte
 
 // tuneRuntime sets what the environment leaves open.
 func tuneRuntime() {
@@ -91,10 +92,12 @@ func tuneRuntime() {
 		runtime.GOMAXPROCS(1)
 	}
 	if os.Getenv("GOGC") == "" {
-		ballast = make([]byte, 64<<20)
+		for i := range ballast {
+			ballast[i] = make([]byte, 1<<20)
+		}
 		debug.SetGCPercent(50)
 		// The chart sets GOMEMLIMIT to the container's limit, of which the program's code needs a part.
-		debug.SetMemoryLimit(debug.SetMemoryLimit(-1)/4*3 + int64(len(ballast)))
+		debug.SetMemoryLimit(debug.SetMemoryLimit(-1)/4*3 + int64(len(ballast))<<20)
 	}
 	// client-go takes these only from here. By default it needs 45 s to give up a connection that has gone silent.
 	for _, name := range []string{"HTTP2_READ_IDLE_TIMEOUT_SECONDS", "HTTP2_PING_TIMEOUT_SECONDS"} {
