@@ -49,7 +49,7 @@ webhook:
     # An issuer of yours, which must fill in ca.crt. If empty, the chart makes a private CA.
     issuerRef: {}
   resources:
-    requests: {cpu: 50m, memory: 64Mi}
+    requests: {cpu: 50m, memory: 96Mi}
     limits: {memory: 256Mi}
   priorityClassName: ""
   nodeSelector: {}

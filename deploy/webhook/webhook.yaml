@@ -217,7 +217,7 @@ spec:
               memory: 256Mi
             requests:
               cpu: 50m
-              memory: 64Mi
+              memory: 96Mi
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             allowPrivilegeEscalation: false
