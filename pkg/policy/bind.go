@@ -36,4 +36,3 @@ func BindContext(c *corev1.Container, role spark.Role, above []*Policy) (by stri
 	}
 	return by
 }
-
