@@ -140,19 +140,23 @@ type podEvent struct {
 }
 
 // watch counts the events of one watch. Two things alone move the tracker's time: the API server's date on
-// an event, and a watch that ran its whole course with none.
+// an event, and a watch that ran its whole course with none, on a watch cache that was current.
 func (t *term) watch(ctx context.Context) error {
 	watching, cancel := context.WithCancel(ctx)
 	defer cancel()
 	began, beganOnServer, after := time.Now(), t.clock.now(), t.tracker.Position()
-	events, ended := make(chan podEvent), make(chan error, 1)
+	events, ended, cacheChecked := make(chan podEvent), make(chan error, 1), make(chan error, 1)
+	go func() { cacheChecked <- t.feed.CheckCache(watching) }()
+	var lasted time.Duration // not measured below, where a save may hold the loop up
 	go func() {
-		ended <- t.feed.Follow(watching, after, func(kind watch.EventType, pod *corev1.Pod) {
+		err := t.feed.Follow(watching, after, func(kind watch.EventType, pod *corev1.Pod) {
 			select {
 			case events <- podEvent{t.config.Summarize(pod, kind == watch.Deleted), pod.ResourceVersion, spark.ChangedAt(pod)}:
 			case <-watching.Done():
 			}
 		})
+		lasted = time.Since(began)
+		ended <- err
 	}()
 	for quiet := true; ; {
 		select {
@@ -167,11 +171,16 @@ func (t *term) watch(ctx context.Context) error {
 			}
 			t.tracker.Observe(event.summary, event.position)
 		case err := <-ended:
-			if err == nil && quiet && time.Since(began) >= podfeed.WatchTime && ctx.Err() == nil {
-				t.tracker.Advance(beganOnServer.Add(podfeed.WatchTime))
-				t.heard = time.Now()
+			if err != nil || !quiet || lasted < podfeed.WatchTime || ctx.Err() != nil {
+				return err
 			}
-			return err
+			t.heard = time.Now()
+			if err := <-cacheChecked; err != nil {
+				t.log.Warn("no pod events came, but the API server's watch cache may be behind; running pods are billed once it is current", "cause", err)
+			} else {
+				t.tracker.Advance(beganOnServer.Add(podfeed.WatchTime))
+			}
+			return nil
 		case <-t.ticker.C:
 			if err := t.tick(ctx); err != nil {
 				return err

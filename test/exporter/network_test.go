@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/sparkwarden/sparkwarden/internal/exporter/podfeed"
 	. "github.com/sparkwarden/sparkwarden/test/exporter/fixture"
 	"github.com/sparkwarden/sparkwarden/test/harness"
 )
@@ -81,6 +82,36 @@ func TestPodsThatEndDuringABlackHoleAreBilledUntilTheirEnd(t *testing.T) {
 	time.Sleep(45*time.Second - life)
 	proxy.blackHole.Store(false)
 	exporter.shows(want{"apps_succeeded_total": 50, "requested_cpu_core_seconds_total": 50 * life.Seconds()})
+}
+
+// An overloaded API server's watch cache can be minutes behind etcd. Its watches then run their course with no
+// event, and a consistent list waits three seconds for the cache before it goes to etcd.
+func TestPodsThatEndBehindAStaleWatchCacheAreBilledUntilTheirEnd(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, shared, "stale-cache")
+	proxy := s.newProxy()
+	exporter := s.launch(proxy.flags...).ready()
+	pod := s.driver("d", Runs)
+	exporter.shows(want{"apps_running": 1})
+	proxy.answer.Store(new(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Query().Has("watch") {
+			w.Header().Set("Date", time.Now().UTC().Format(http.TimeFormat))
+			time.Sleep(podfeed.WatchTime)
+			return true
+		} else if strings.HasSuffix(r.URL.Path, "/pods") {
+			time.Sleep(3 * time.Second)
+		}
+		return false
+	}))
+	proxy.CloseClientConnections()
+	end := time.Now().Truncate(time.Second).Add(3 * time.Second)
+	time.Sleep(time.Until(end))
+	s.update(pod, EndsAt(end, 0, ""))
+	exporter.agesTo(30, math.Inf(1))
+	exporter.logs("watch cache")
+	proxy.answer.Store(nil)
+	exporter.shows(want{"apps_succeeded_total": 1, "requested_cpu_core_seconds_total": end.Sub(pod.CreationTimestamp.Time).Seconds()})
+	exporter.agesTo(0, 10)
 }
 
 func TestEndingIsReportedThoughItsCheckpointsReplyIsLost(t *testing.T) {

@@ -1,6 +1,7 @@
 package podfeed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,17 @@ const (
 	WatchTime = 5 * time.Second
 	// silenceLimit is when a watch that the server should have ended is given up.
 	silenceLimit = WatchTime + 15*time.Second
+	// cacheWait is less than the three seconds after which the server stops waiting for its cache, and asks etcd.
+	cacheWait = 2500 * time.Millisecond
 )
+
+// CheckCache fails if the API server's watch cache is behind etcd, as an overloaded one can be by minutes. Its
+// watches then look quiet. From Kubernetes 1.31 a list waits for that cache, so a quick answer shows that it is current.
+func (f Feed) CheckCache(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, cacheWait)
+	defer cancel()
+	return f.Client.Get().Namespace(cmp.Or(f.Namespace, metav1.NamespaceDefault)).Resource("pods").Param("limit", "1").Do(ctx).Error()
+}
 
 // Follow calls visit with each event after a resourceVersion, for WatchTime. A bookmark's pod has only a
 // resourceVersion. It returns nil only if the server ended the watch: client-go's hides a broken connection.
