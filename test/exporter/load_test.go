@@ -47,7 +47,7 @@ const reportTime = 15 * time.Second
 type tally struct {
 	sync.Mutex
 	want want
-	// lateSeconds is by how much an overloaded API server has held exits up beyond reportTime.
+	// lateSeconds is what may be billed on top, because an overloaded API server held an ending up.
 	coreSeconds, lateSeconds float64
 	drivers                  map[types.UID]endedDriver
 }
@@ -63,7 +63,7 @@ func (t *tally) add(p *placed, kind, reason string) {
 	t.Lock()
 	defer t.Unlock()
 	t.coreSeconds += float64(p.ended.Unix() - p.started.Unix())
-	t.lateSeconds += max(p.reportedIn-reportTime, 0).Seconds()
+	t.lateSeconds += p.lateSeconds
 	if team := " team=" + p.Labels["team"]; reason == "" {
 		t.want[kind+"_succeeded_total"+team]++
 	} else {
@@ -76,7 +76,7 @@ type placed struct {
 	*corev1.Pod
 	skew           time.Duration
 	started, ended time.Time
-	reportedIn     time.Duration
+	lateSeconds    float64
 }
 
 // slim leaves out what counting does not read, since the API server's time for a write grows with the pod.
@@ -103,13 +103,13 @@ func (s *stage) finish(p *placed, f fate, random *rand.Rand) (err error) {
 	p.ended = time.Now()
 	if !f.forced {
 		err = errors.Join(err, s.tryUpdate(p.Pod, EndsAt(p.ended.Add(p.skew), f.code, f.exitReason)))
-		p.reportedIn = time.Since(p.ended)
+		p.lateSeconds = max(time.Since(p.ended)-reportTime, 0).Seconds()
 	}
 	if f.forced || f.deleted || random.IntN(2) == 0 {
 		err = errors.Join(err, s.tryDelete(p.Pod, 0))
 	}
-	if f.forced {
-		p.ended = time.Now()
+	if f.forced { // the API server dates the deletion, at some moment of the request
+		p.lateSeconds = float64(time.Now().Unix() - p.ended.Unix())
 	}
 	return err
 }
