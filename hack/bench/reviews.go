@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	rounds   = 3
+	rounds   = 9
 	clients  = 16
 	executor = "4.1.2-executor"
 )
@@ -38,7 +38,7 @@ func (b *bench) cpu(load drive.Load) func() time.Duration {
 // compare sends the faster server more reviews, so that both run long enough for a CPU clock that ticks every 10 ms.
 func (b *bench) compare(what, pod, namespace string) {
 	review := b.review(recorded.Pod(pod), namespace)
-	cost := medians(rounds, b.cpu(b.ours(review, 12000)), b.cpu(b.theirs(review, 1500)))
+	cost := medians(rounds, b.cpu(b.ours(review, 8000)), b.cpu(b.theirs(review, 1000)))
 	row("CPU per review: "+pod+what, micros(cost[0]), micros(cost[1])+", stock defaulter", fmt.Sprintf("%.1fx less", ratio(cost[1], cost[0])))
 }
 

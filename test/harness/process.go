@@ -52,7 +52,9 @@ func (c *Cluster) Run(name string, args ...string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Exec(exec.Command(path, append([]string{"--kubeconfig", c.Kubeconfig}, args...)...))
+	command := exec.Command(path, append([]string{"--kubeconfig", c.Kubeconfig}, args...)...)
+	command.Env = append(command.Environ(), "GOMEMLIMIT=256MiB") // as the chart sets it
+	return c.Exec(command)
 }
 
 // Exec starts any command, and keeps its output in the cluster's scratch folder.
