@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -67,7 +69,15 @@ func TestHistoryOutlivesThePods(t *testing.T) {
 	}
 	waitRuns(t, namespace, "nightly", 2)
 	kubectl(t, "patch", "--namespace", namespace, "cronjob/nightly", "--patch", "spec: {suspend: true}")
-	wantValue(t, fmt.Sprintf(`sum(spark_apps_running{namespace=%q}) + sum(spark_apps_pending{namespace=%[1]q})`, namespace), 0)
+	// The exporter's gauges would not yet show a run that has just begun, which the deletion would then kill.
+	eventually(t, func() error {
+		var jobs batchv1.JobList
+		must(t, kube.List(t.Context(), &jobs, client.InNamespace(namespace)))
+		if slices.ContainsFunc(jobs.Items, func(j batchv1.Job) bool { return j.Status.CompletionTime == nil }) {
+			return errors.New("a run of nightly has not succeeded")
+		}
+		return nil
+	})
 	kubectl(t, "delete", "--namespace", namespace, "cronjobs,jobs,pods", "--all")
 	waitRuns(t, namespace, "load", 3)
 

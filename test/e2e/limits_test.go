@@ -65,7 +65,9 @@ func TestABaselineServesANewTeamAndATighterLimitEndsNoApp(t *testing.T) {
 			namespace := onboarded(t, "baseline-"+version)
 			applyClusterPolicy(t, namespace, readFile(t, repository+"/testdata/baseline.yaml"))
 			kubectl(t, "sparkwarden", "doctor", "--namespace", namespace)
-			a := submit(t, job{namespace: namespace, name: "bare", version: version, args: []string{untilReleased}})
+			// Spark would delete the shuffle's files whenever the driver's JVM collects garbage.
+			keepShuffle := map[string]string{"spark.cleaner.referenceTracking": "false"}
+			a := submit(t, job{namespace: namespace, name: "bare", version: version, args: []string{untilReleased}, conf: keepShuffle})
 			a.waitHolding()
 			first := a.executors()[0]
 			for role, pod := range map[string]*corev1.Pod{"driver": a.driverPod(), "executor": &first} {

@@ -8,7 +8,7 @@ spec:
   image: CUSTOM_IMAGE
   mainClass: Job
   mainApplicationFile: local:///opt/spark/job.jar
-  arguments: ["10", "write=/output/$(DAY)"]
+  arguments: ["20", "write=/output/$(DAY)"] # Prometheus may need 12 s to find and scrape a pod
   proxyUser: analyst
   sparkConf: {spark.as.text: $(DAY)}
   volumes:
