@@ -1,4 +1,4 @@
-// Package agentsource turns the webhook's agent flags, and the cluster's facts that they need, into a agentpod.Source.
+// Package agentsource turns the webhook's agent flags, and the cluster's facts that they need, into an agentpod.Source.
 package agentsource
 
 import (

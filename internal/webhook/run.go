@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -34,6 +33,7 @@ import (
 	"github.com/sparkwarden/sparkwarden/internal/agentsource"
 	"github.com/sparkwarden/sparkwarden/internal/certs"
 	"github.com/sparkwarden/sparkwarden/internal/cluster"
+	"github.com/sparkwarden/sparkwarden/internal/gctuning"
 	"github.com/sparkwarden/sparkwarden/internal/policystatus"
 	"github.com/sparkwarden/sparkwarden/internal/policystore"
 	"github.com/sparkwarden/sparkwarden/internal/routing"
@@ -81,24 +81,12 @@ func run(stop context.Context, o options) error {
 	return <-ended
 }
 
-// ballast is never touched, so it takes no memory. It counts as heap, of which the webhook has only a few MiB:
-// without it, the collector would run every hundred reviews. It is in pieces of a MiB, since Go clears, and so
-// touches, all of an allocation that begins in memory which was used before.
-var ballast [64][]byte
-
 // tuneRuntime sets what the environment leaves open.
 func tuneRuntime() {
 	if os.Getenv("GOMAXPROCS") == "" { // one core answers more pods than an API server creates, and a second one adds a tenth to each pod's CPU
 		runtime.GOMAXPROCS(1)
 	}
-	if os.Getenv("GOGC") == "" {
-		for i := range ballast {
-			ballast[i] = make([]byte, 1<<20)
-		}
-		debug.SetGCPercent(50)
-		// The chart sets GOMEMLIMIT to the container's limit, of which the program's code needs a part.
-		debug.SetMemoryLimit(debug.SetMemoryLimit(-1)/4*3 + int64(len(ballast))<<20)
-	}
+	gctuning.Apply(64) // the heap is only a few MiB, so the collector would otherwise run every hundred reviews
 	// client-go takes these only from here. By default it needs 45 s to give up a connection that has gone silent.
 	for _, name := range []string{"HTTP2_READ_IDLE_TIMEOUT_SECONDS", "HTTP2_PING_TIMEOUT_SECONDS"} {
 		if os.Getenv(name) == "" {
