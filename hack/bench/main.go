@@ -108,20 +108,35 @@ func row(what, ours, baseline, ratio string) {
 	fmt.Printf("| %s | %s | %s | %s |\n", what, ours, baseline, ratio)
 }
 
-// medians takes turns among the measurements, so that a drift of the machine falls on all alike.
-func medians(rounds int, measurements ...func() time.Duration) []time.Duration {
+// inTurns goes round the measurements, so that a drift of the machine falls on all alike.
+func inTurns(rounds int, measurements []func() time.Duration) [][]time.Duration {
 	samples := make([][]time.Duration, len(measurements))
 	for range rounds {
 		for i, measure := range measurements {
 			samples[i] = append(samples[i], measure())
 		}
 	}
-	middle := make([]time.Duration, len(samples))
-	for i := range samples {
-		slices.Sort(samples[i])
-		middle[i] = samples[i][rounds/2]
+	return samples
+}
+
+func medians(rounds int, measurements ...func() time.Duration) (middle []time.Duration) {
+	for _, samples := range inTurns(rounds, measurements) {
+		slices.Sort(samples)
+		middle = append(middle, samples[rounds/2])
 	}
 	return middle
+}
+
+// means is for CPU time in short turns. A median would hide the garbage collections, which only some turns have.
+func means(rounds int, measurements ...func() time.Duration) (mean []time.Duration) {
+	for _, samples := range inTurns(rounds, measurements) {
+		var sum time.Duration
+		for _, sample := range samples {
+			sum += sample
+		}
+		mean = append(mean, sum/time.Duration(rounds))
+	}
+	return mean
 }
 
 func timed(step func()) func() time.Duration {

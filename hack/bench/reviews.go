@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	rounds   = 9
+	// The machine's speed changes from one second to the next, so there are many rounds, each a fraction of a second.
+	rounds   = 50
 	clients  = 16
 	executor = "4.1.2-executor"
 )
@@ -38,7 +39,7 @@ func (b *bench) cpu(load drive.Load) func() time.Duration {
 // compare sends the faster server more reviews, so that both run long enough for a CPU clock that ticks every 10 ms.
 func (b *bench) compare(what, pod, namespace string) {
 	review := b.review(recorded.Pod(pod), namespace)
-	cost := medians(rounds, b.cpu(b.ours(review, 8000)), b.cpu(b.theirs(review, 1000)))
+	cost := means(rounds, b.cpu(b.ours(review, 1600)), b.cpu(b.theirs(review, 200)))
 	row("CPU per review: "+pod+what, micros(cost[0]), micros(cost[1])+", stock defaulter", fmt.Sprintf("%.1fx less", ratio(cost[1], cost[0])))
 }
 
@@ -76,7 +77,7 @@ func (b *bench) counter(name string) (total float64) {
 
 func (b *bench) size() {
 	pod := recorded.Pod(executor)
-	cost := medians(rounds, b.cpu(b.ours(b.review(enlarged(pod, 10), usual), 3000)), b.cpu(b.ours(b.review(pod, usual), 12000)))
+	cost := means(rounds, b.cpu(b.ours(b.review(enlarged(pod, 10), usual), 400)), b.cpu(b.ours(b.review(pod, usual), 1600)))
 	row("CPU per review: ten times the variables and volumes", micros(cost[0]), micros(cost[1])+", the plain pod", fmt.Sprintf("%.1fx", ratio(cost[0], cost[1])))
 }
 
