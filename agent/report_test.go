@@ -55,6 +55,20 @@ func TestReportShowsAFullHeap(t *testing.T) {
 	}
 }
 
+// Garbage fills an eden of 100 MiB, so that much of the container's 200 MiB is heap.
+func TestReportCountsAJustEmptiedSpaceAsHeap(t *testing.T) {
+	for _, collector := range []string{"Serial", "Parallel", "G1"} {
+		onEveryJava(t, collector, func(j *jvm) {
+			j.must(os.MkdirAll(filepath.Join(j.dir, "sys/fs/cgroup"), 0o700))
+			j.write("sys/fs/cgroup/cgroup.controllers", "memory\n")
+			got := j.report(j.work("-Xms256m", "-Xmn134m", "-XX:+Use"+collector+"GC", "-Dsparkwarden.report.root="+j.dir, "Work", "report", "stall", "churn", "charge=200"))
+			if got.MemoryPeak != 200*mib || got.NonHeapPeak > 110*mib || got.NonHeapPeak < 50*mib {
+				j.Errorf("got %+v", got)
+			}
+		})
+	}
+}
+
 func TestReportSurvivesAKill(t *testing.T) {
 	j := newJVM(t)
 	if got := j.report(j.work("Work", "hold=50", "report", "report", "halt")); got.Final || got.HeapPeak < 50*mib {

@@ -1,3 +1,4 @@
+import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -7,7 +8,9 @@ import java.nio.file.Paths;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import javax.management.MBeanServer;
+import javax.management.NotificationEmitter;
 import javax.management.ObjectName;
 
 /** Work STEP... stands in for a job. Each step is a case below. */
@@ -20,6 +23,7 @@ public final class Work {
     }
 
     private static volatile long spilled;
+    private static volatile byte[] garbage;
 
     public static void main(String[] steps) throws Exception {
         System.out.println("# main ran");
@@ -55,6 +59,18 @@ public final class Work {
                 KEPT.clear();
                 System.gc();
                 break;
+            case "stall":
+                stallNotifications();
+                break;
+            case "churn":
+                for (long before = collections(); collections() == before; ) {
+                    garbage = new byte[64 << 10];
+                }
+                break;
+            case "charge":
+                Files.write(Paths.get(System.getProperty("sparkwarden.report.root"), "sys/fs/cgroup/memory.stat"),
+                        ("anon " + (Long.parseLong(value) << 20) + "\n").getBytes("UTF-8"));
+                break;
             case "spill":
                 spillAndStop(Long.parseLong(value));
                 break;
@@ -77,6 +93,23 @@ public final class Work {
         while (before.equals(new String(Files.readAllBytes(MESSAGE), "UTF-8"))) {
             Thread.sleep(10);
         }
+    }
+
+    private static long collections() {
+        return ManagementFactory.getGarbageCollectorMXBeans().stream().mapToLong(GarbageCollectorMXBean::getCollectionCount).sum();
+    }
+
+    /** Holds up the one thread that tells listeners of collections, as a busy JVM does for a moment. */
+    private static void stallNotifications() throws Exception {
+        Semaphore stalled = new Semaphore(0);
+        for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+            ((NotificationEmitter) collector).addNotificationListener((notification, unused) -> {
+                stalled.release();
+                new Semaphore(0).acquireUninterruptibly();
+            }, null, null);
+        }
+        System.gc();
+        stalled.acquire();
     }
 
     /** Spills just before it removes its MBeans, as an executor may. */

@@ -65,16 +65,27 @@ final class Heap {
     /** Returns how much of the heap is surely in the container's memory. The rest may only be reserved. */
     synchronized long touched() {
         mostEver = Math.max(mostEver, runtime.totalMemory() - runtime.freeMemory());
+        // A sample that waited out a pause comes before its notification, and finds the heap just emptied.
+        for (GarbageCollectorMXBean collector : collectors) {
+            GcInfo last = isBehind(collector) ? collector.getLastGcInfo() : null;
+            if (last != null) {
+                mostEver = Math.max(mostEver, used(last.getMemoryUsageBeforeGc()));
+            }
+        }
         return Math.min(mostEver, runtime.totalMemory());
     }
 
     private boolean caughtUp() {
         for (GarbageCollectorMXBean collector : collectors) {
-            if (collector.getCollectionCount() > recorded.getOrDefault(collector, 0L)) {
+            if (isBehind(collector)) {
                 return false;
             }
         }
         return true;
+    }
+
+    private boolean isBehind(GarbageCollectorMXBean collector) {
+        return collector.getCollectionCount() > recorded.getOrDefault(collector, 0L);
     }
 
     private synchronized void record(GarbageCollectorMXBean collector, GcInfo collection) {
