@@ -100,9 +100,12 @@ func TestReadmeInstallsAnImageForBothArchitectures(t *testing.T) {
 	}
 	registry := startRegistry(t)
 	startAsReader(t)
-	follow(t, strings.ReplaceAll(commandsOf(t, "README.md", "## Install", "## "), "registry.example", registry))
+	output := follow(t, strings.ReplaceAll(commandsOf(t, "README.md", "## Install", "## "), "registry.example", registry))
+	digest := regexp.MustCompile(`@sha256:\w+`).FindString(output)
 	pods := listPods(t, release, webhookLabels)
-	if len(pods) == 0 || !strings.HasPrefix(pods[0].Status.ContainerStatuses[0].ImageID, registry+"/sparkwarden@sha256:") {
+	// The node keeps its images, so the id may name the registry of an earlier run that pushed the same digest.
+	if digest == "" || len(pods) == 0 || !strings.HasPrefix(pods[0].Spec.Containers[0].Image, registry+"/") ||
+		!strings.HasSuffix(pods[0].Status.ContainerStatuses[0].ImageID, digest) {
 		t.Errorf("the webhook's image was not pulled from %s: %v", registry, pods)
 	}
 	wantBothArchitectures(t, "http://"+registry+"/v2/sparkwarden/")
